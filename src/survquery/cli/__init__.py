@@ -1,0 +1,59 @@
+"""The ``survquery`` command: parse, call the library, print."""
+
+import logging
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from survquery import __version__
+from survquery.cli import commands
+from survquery.errors import SurvqueryError
+
+
+class _Commands(click.Group):
+    """Loads only the command that is asked for, and prints users' errors without a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{commands.__name__}.{cmd_name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SurvqueryError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # Click ends quietly when a reader such as `head` has had enough.
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}.") from error
+
+
+class _Messages(logging.Handler):
+    """Shows the library's notices on stderr."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+_MESSAGES = _Messages()
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="survquery")
+def main() -> None:
+    """Tell a time-to-event study whom to follow up next.
+
+    \b
+    Try it:        survquery demo
+    Plan a study:  survquery simulate cohort.csv --out results
+    """
+    logger = logging.getLogger("survquery")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_MESSAGES)
