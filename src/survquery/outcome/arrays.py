@@ -70,7 +70,7 @@ def check_outcome(y: Any) -> Outcome:
 
     As in scikit-survival, the first field is the event and the second the time, whatever they are called.
     """
-    names = getattr(getattr(y, "dtype", None), "names", None) or ()
+    names = list(getattr(getattr(y, "dtype", None), "names", None) or ())
     if len(names) < 2 or not set(names[2:]) <= set(_EXTRA_FIELDS) or y.dtype[0].kind != "b":
         raise InputError(
             "y must be a structured array of a true/false event and a time. "
