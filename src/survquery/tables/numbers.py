@@ -1,0 +1,209 @@
+"""Numbers as people write them."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from survquery._types import FloatArray
+from survquery.tables.table import Parsed, Table, TextArray
+from survquery.tables.text import level_key, missing_keys, normalise, quote
+
+NOT_A_NUMBER = "which is not a number."
+NEEDED = "but a value is needed. Fill it in, or remove the row."
+
+_CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
+_WRITTEN = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:e[-+]?\d+)?",
+        re.ASCII,
+    )
+    for mark, group in (".,", ",.")
+}
+_TO_PYTHON = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", ".", ". '\u2019")}
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:([.,])\d+)?(?:[eE][-+]?\d+)?")
+_NOT_PLAIN = re.compile(r"[^-+.\deE]", re.ASCII)
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ([^\W\d][^\s,;]{0,11})|[-+]?\d[\d.,]*(kg|cm|mm|mg|ml|km)")
+
+
+def parse_numbers(
+    table: Table,
+    column: str,
+    *,
+    missing: Iterable[object] = (),
+    required: bool = False,
+    minimum: float | None = None,
+    unit: str | None = None,
+) -> Parsed:
+    """Read a column as floats, with NaN for missing and bad cells.
+
+    Decimal commas, thousands separators, currency signs, percentages (``45%`` is 0.45) and accountants'
+    negatives are understood. ``1,234`` is read as the column's other cells show, else as the file's do.
+
+    Parameters
+    ----------
+    missing : iterable
+        Markers of a missing value, besides the usual ones.
+    required : bool
+        Whether a missing cell is a problem.
+    minimum : float, optional
+        A smaller number is a problem.
+    unit : str, optional
+        A unit that may follow each number.
+    """
+    markers = missing_keys(missing)
+    plain = table.plain_numbers(column)
+    if plain is not None:
+        _drop_markers(plain, markers)
+        if not (required and np.isnan(plain).any()) and not (minimum is not None and (plain < minimum).any()):
+            return Parsed(plain, [])
+    codes, texts = table.distinct(column)
+    values, faults = read_numbers(table, texts, markers, unit)
+    if required:
+        faults = dict.fromkeys(np.flatnonzero(np.isnan(values)).tolist(), NEEDED) | faults
+    if minimum is not None:
+        faults |= dict.fromkeys(
+            np.flatnonzero(values < minimum).tolist(), f"but must be {minimum:g} or more."
+        )
+    values[list(faults)] = np.nan
+    return Parsed(values[codes], table.problems(column, faults))
+
+
+def read_numbers(
+    table: Table, texts: TextArray, markers: frozenset[str], unit: str | None = None
+) -> tuple[FloatArray, dict[int, str]]:
+    """The value of each of a column's distinct texts, and what is wrong with those that have none."""
+    values = _quick(table, texts)
+    faults: dict[int, str] = {}
+    if values is None:
+        values, faults = _careful(table, texts, markers, unit)
+    _drop_markers(values, markers)
+    return values, faults
+
+
+def plain_mark(texts: Sequence[str]) -> str | None:
+    """The decimal mark of texts that are all plain numbers: "" if none has one, and None if in doubt."""
+    matches = [_PLAIN.fullmatch(text) for text in texts]
+    marks = {match[1] if match else "?" for match in matches} - {None}
+    if not texts or "?" in marks or len(marks) > 1:
+        return None
+    if marks and all(_EITHER.fullmatch(text) for text in texts if not text.lstrip("-").isdigit()):
+        return None
+    return marks.pop() if marks else ""
+
+
+def shared_unit(texts: Iterable[str], markers: frozenset[str]) -> str | None:
+    """The unit that follows the number in every cell, as in ``72 kg``."""
+    units = set()
+    for text in texts:
+        if (key := normalise(text)) not in markers:
+            match = _WITH_UNIT.fullmatch(key)
+            units.add(match and (match[1] or match[2]))
+            if None in units or len(units) > 1:
+                return None
+    return units.pop() if units else None
+
+
+def _quick(table: Table, texts: TextArray) -> FloatArray | None:
+    """All at once, if the texts are numbers as Python writes them, and a point is surely a decimal mark."""
+    filled = ~np.isin(texts, np.array(["", "NA"], dtype=object))
+    joined = "".join(texts[filled])
+    if _NOT_PLAIN.search(joined):
+        return None
+    if "." in joined:
+        certain = any("." in text and not _EITHER.fullmatch(text) for text in texts)
+        if table.decimal == "," or not (certain or table.decimal):
+            return None
+    values = np.full(len(texts), np.nan)
+    try:
+        values[filled] = texts[filled].astype(np.float64)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def _careful(
+    table: Table, texts: TextArray, markers: frozenset[str], unit: str | None
+) -> tuple[FloatArray, dict[int, str]]:
+    keys = {code: normalise(text) for code, text in enumerate(texts)}
+    keys = {code: key for code, key in keys.items() if key not in markers and level_key(key) not in markers}
+    bare = {code: _bare(key.removesuffix(unit or "")) for code, key in keys.items()}
+    readings = {code: (_value(text, "."), _value(text, ",")) for code, text in bare.items()}
+    mark = table.decimal or _column_mark(table, bare, readings)
+    percent = {code for code, key in keys.items() if key.endswith("%")}
+    values = np.full(len(texts), np.nan)
+    faults = {}
+    for code, (with_point, with_comma) in readings.items():
+        value = with_comma if mark == "," else with_point
+        if value is None and not table.decimal:
+            value = with_point if with_comma is None else with_comma
+        if value is None:
+            faults[code] = NOT_A_NUMBER
+        elif mark is None and None not in (with_point, with_comma) and with_point != with_comma:
+            faults[code] = (
+                f"which could be {with_point:g} or {with_comma:g}. "
+                "Name the decimal mark with --decimal point or --decimal comma."
+            )
+        elif percent and value and code not in percent:
+            faults[code] = (
+                f"but other cells are percentages, such as {quote(texts[min(percent)])}. Write all alike."
+            )
+        else:
+            values[code] = float(f"{value / 100:.15g}") if code in percent else value
+    return values, faults
+
+
+def _bare(key: str) -> str:
+    """The digits and marks of a number, with its sign in front."""
+    text = _CURRENCY.sub(r"\1", key.replace("\N{MINUS SIGN}", "-").removesuffix("%").strip())
+    if text.startswith("(") and text.endswith(")"):
+        return "-" + text[1:-1]
+    return text
+
+
+def _value(text: str, mark: str) -> float | None:
+    if _WRITTEN[mark].fullmatch(text):
+        with suppress(ValueError):
+            value = float(text.translate(_TO_PYTHON[mark]))
+            return value if math.isfinite(value) else None
+    return None
+
+
+def _marks_shown(readings: Iterable[tuple[float | None, float | None]]) -> set[str]:
+    """The decimal marks that some text needs, since it is no number under the other."""
+    return {"." if comma is None else "," for point, comma in readings if (point is None) != (comma is None)}
+
+
+def _column_mark(
+    table: Table, bare: dict[int, str], readings: dict[int, tuple[float | None, float | None]]
+) -> str | None:
+    """The decimal mark for texts like ``1,234``, or None if nothing settles it."""
+    doubtful = [text for text in bare.values() if _EITHER.fullmatch(text)]
+    used = {text[-4] for text in doubtful}
+    if not doubtful or (used == {"."} and table.separator is None):
+        return "."  # A workbook's numbers arrive with points, whatever was typed beside them.
+    if shown := _marks_shown(readings.values()):
+        return shown.pop() if len(shown) == 1 else None
+    if len(used) > 1:
+        return None
+    if used == {"."} and table.separator == ",":
+        return "."
+    cells = (_bare(text) for text in table.head(200))
+    if len(shown := _marks_shown((_value(text, "."), _value(text, ",")) for text in cells)) == 1:
+        return shown.pop()
+    # Beside 455 and 883, the 1,010 that keeps its last zero is a thousand and ten.
+    hundreds = [text for text in bare.values() if len(text) == 3 and text.isdigit()]
+    if len(hundreds) >= 3 or (hundreds and any(text.endswith("0") for text in doubtful)):
+        return "." if used == {","} else ","
+    return "." if used == {"."} and table.separator != ";" else None
+
+
+def _drop_markers(values: FloatArray, markers: frozenset[str]) -> None:
+    """Make ``-999.0`` missing where ``-999`` was declared so."""
+    for marker in markers:
+        if (number := _value(marker, ".")) is not None:
+            values[values == number] = np.nan

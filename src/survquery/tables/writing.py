@@ -1,0 +1,102 @@
+"""Write tables in which text stays text."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from survquery.errors import InputError
+from survquery.tables.atomic import write_atomically
+from survquery.tables.text import FORMULA
+
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
+_UNWRITABLE = ("xls", "xlsm", "xlsb", "ods", "numbers", "parquet", "dta", "sav", "json", "pdf", "gz", "zip")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How an xlsx sheet looks. CSV has no use for it.
+
+    Attributes
+    ----------
+    choices, help, widths : mapping
+        By column: the values of a drop-down, a comment on the heading, and the width in characters.
+    freeze : bool
+        Whether the header stays in view.
+    dates, text : sequence of str
+        Columns whose blank cells are formatted as dates, or as text.
+    instructions : sequence of str
+        Lines for a second sheet.
+    """
+
+    sheet: str = "Sheet1"
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    help: Mapping[str, str] = field(default_factory=dict)
+    widths: Mapping[str, float] = field(default_factory=dict)
+    freeze: bool = True
+    dates: Sequence[str] = ()
+    text: Sequence[str] = ()
+    instructions: Sequence[str] = ()
+
+
+def write_table(
+    frame: pd.DataFrame,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = True,
+    private: bool = False,
+    layout: Layout | None = None,
+) -> None:
+    """Save a frame without its index: as xlsx or TSV if the extension says so, and else as CSV.
+
+    See :func:`table_bytes` for the cells, and :func:`atomic_path` for ``overwrite`` and ``private``.
+    """
+    extension = Path(path).suffix.lower().lstrip(".")
+    if extension in _UNWRITABLE:
+        raise InputError(
+            f"{path}: .{extension} files can't be written. End the name with .csv, .tsv or .xlsx."
+        )
+    data = table_bytes(frame, extension if extension in ("xlsx", "tsv") else "csv", layout=layout)
+    write_atomically(path, data, overwrite=overwrite, private=private)
+
+
+def table_bytes(frame: pd.DataFrame, kind: str = "csv", *, layout: Layout | None = None) -> bytes:
+    """A frame as the content of a ``"csv"``, ``"tsv"`` or ``"xlsx"`` file.
+
+    True and false become 1 and 0, and missing values blanks. In CSV, text that a spreadsheet would
+    run as a formula gets an apostrophe in front, which :func:`read_table` takes off again.
+    """
+    if kind == "xlsx":
+        from survquery.tables.sheets import workbook_bytes  # openpyxl is slow to import.
+
+        return workbook_bytes(frame, layout or Layout())
+    if kind not in _SEPARATORS:
+        raise InputError(f"Tables are written as csv, tsv or xlsx, not {kind!r}.")
+    safe = pd.DataFrame(
+        {place: _for_csv(column) for place, (_, column) in enumerate(frame.items())}, copy=False
+    )
+    header = [_guard(str(heading)) for heading in frame.columns]
+    text = safe.to_csv(index=False, header=header, sep=_SEPARATORS[kind], lineterminator="\n")
+    # Excel needs the byte-order mark to show accents. Other programs are spared it where they can be.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _for_csv(column: pd.Series) -> object:
+    if column.dtype.kind == "b":
+        return column.astype("Int8").array
+    if column.dtype.kind in "iufM":
+        return column.array
+    return np.array([_guard(value) for value in column.to_numpy(dtype=object)], dtype=object)
+
+
+def _guard(value: object) -> object:
+    if isinstance(value, str):
+        if (
+            "\r" in value
+        ):  # The csv module leaves a lone carriage return unquoted, where it would end the row.
+            value = value.replace("\r\n", "\n").replace("\r", "\n")
+        return ("'" + value if FORMULA.match(value) else value).replace("\0", "")
+    return int(value) if isinstance(value, bool | np.bool_) else value
