@@ -56,7 +56,8 @@ class Cohort:
 
     def describe(self) -> str:
         """The counts of events and censorings, and the columns used and left out, in words."""
-        return f"{self.name}: {counted(len(self.y), 'subject')}, with {self.counts}.\n{self.predictors.describe()}"
+        subjects = counted(len(self.y), "subject")
+        return f"{self.name}: {subjects}, with {self.counts}.\n{self.predictors.describe()}"
 
 
 def open_cohort(
@@ -67,7 +68,7 @@ def open_cohort(
     optional: Iterable[str] = (),
     name: str | None = None,
 ) -> Table:
-    """Read the rows that ``columns.where`` picks, from a file with the columns named there and in ``also``."""
+    """Read the rows that ``columns.where`` picks, from a file with its columns and those in ``also``."""
     roles = [column for column in (columns.id, columns.time, columns.event) if column is not None]
     table = read_table(
         source,
@@ -166,7 +167,8 @@ def _amounts(table: Table, column: str, columns: Columns) -> FloatArray:
     )
     if problems and _holds_dates(table, column):
         raise InputError(
-            f"{table.name}: column {quote(column)} holds dates, but numbers are needed, such as days since entry."
+            f"{table.name}: column {quote(column)} holds dates, but numbers are needed, "
+            "such as days since entry."
         )
     table.refuse(problems, limit=10)
     return values

@@ -50,6 +50,11 @@ _FILLER = re.compile(
 )
 _SERIAL = re.compile(r"([1-7]\d{4})(?:[.,]\d+)?")
 _PARTS = re.compile(r"[0-9]+|[^\s0-9./,'\-]+")
+_SWAPPED = (
+    "whose day and month the spreadsheet seems to have swapped: it made dates only of the cells that fit "
+    "its own order, and left the others as text. Import the column again as text."
+)
+_NOT_A_TIME = np.iinfo(np.int64).min
 _EXCEL_EPOCH = date(1899, 12, 30)
 _UNIX_EPOCH = date(1970, 1, 1).toordinal()
 
@@ -90,7 +95,7 @@ def parse_dates(
     keys = [normalise(text) for text in texts]
     found = {code: readings(key, order) for code, key in enumerate(keys) if key not in markers}
     order = order or _settle(found.values())
-    days = np.full((2, len(texts)), np.iinfo(np.int64).min)  # NaT
+    days = np.full((2, len(texts)), _NOT_A_TIME)
     faults = {code: NEEDED for code in range(len(texts)) if required and code not in found}
     for code, options in found.items():
         span = _choose(options, order, spans=spans)
@@ -98,6 +103,9 @@ def parse_dates(
             faults[code] = span
         else:
             days[:, code] = [day.toordinal() - _UNIX_EPOCH for day in span]
+    if table.separator is None:
+        faults |= dict.fromkeys(_swapped(found), _SWAPPED)
+        days[:, list(faults)] = _NOT_A_TIME
     first, last = days.view("datetime64[D]")[:, codes]
     return Dates(first, last, table.problems(column, faults))
 
@@ -187,6 +195,15 @@ def _span(year_text: str, month_text: str | None = None, day_text: str | None = 
 def _settle(found: Iterable[Readings]) -> str | None:
     shown = {order for options in found if len(options) == 1 for order in options} - {None}
     return shown.pop() if len(shown) == 1 else None
+
+
+def _swapped(found: dict[int, Readings]) -> list[int]:
+    """Date cells that all fall on days 1 to 12, among dates in text that all fall later in the month."""
+    cells = {code: options[None][0] for code, options in found.items() if None in options}
+    written = [options for options in found.values() if options and None not in options]
+    doubtful = [code for code, day in cells.items() if day.day not in (day.month, 1)]
+    split = all(day.day <= 12 for day in cells.values()) and all(len(options) == 1 for options in written)
+    return doubtful if split and len(doubtful) >= 3 and len(written) >= 3 else []
 
 
 def _choose(options: Readings, order: str | None, *, spans: bool) -> Span | str:

@@ -159,7 +159,7 @@ class _Parser:
         if mixed := [place for place in numeric if place not in numbers]:
             frame[mixed] = self._parse(self.width, usecols=mixed, dtype=object)
         cells = [
-            Cells(partial(self._load, place), numbers[place])
+            Cells(partial(self._load, place), numbers[place], mark=mark)
             if place in numbers
             else Cells.of(self._texts(frame[place]))
             for place in range(self.width)
@@ -215,14 +215,11 @@ class _Parser:
     def _refuse_swallowed_rows(self, texts: TextArray, codes: Any) -> None:
         """Two stray quotation marks turn the rows between them into one cell."""
         for code, text in enumerate(texts):
-            lines = text.splitlines()
-            if (
-                self.width > 2
-                and len(lines) > 1
-                and text.count(self.separator) == (len(lines) - 1) * (self.width - 1)
-            ):
-                if any(self.separator + " " not in line and self.separator in line for line in lines):
-                    raise self._unclosed(int(np.argmax(codes == code)))
+            n_breaks = len(text.splitlines()) - 1
+            # Prose has a space after its commas, and rows don't.
+            n_separators = text.count(self.separator) - text.count(self.separator + " ")
+            if self.width > 2 and n_breaks > 0 and n_separators >= n_breaks * (self.width - 1):
+                raise self._unclosed(int(np.argmax(codes == code)))
 
     def _refuse_long_rows(self, extra: TextArray) -> None:
         for position in np.flatnonzero(pd.notna(extra) & (extra != "")):

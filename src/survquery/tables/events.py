@@ -21,6 +21,12 @@ FLAGS |= dict.fromkeys(
     ("0", "false", "f", "no", "n", "unchecked", "onwaar", "falsch", "faux", "nee", "nein", "non"), False
 )
 _UNKNOWN = re.compile(r"unk\w*|missing|not (known|recorded|available)|pending|tb[cd]|nk|u|-\d+|9+|.*\?")
+_TWINS = {"1": "true", "true": "1", "0": "false", "false": "0"}
+_STRAY = (
+    "which may or may not mean the event. Correct it, or name it with --event-value, "
+    "--other-event-value or --censored-value (given once for each value that means no event)."
+)
+_BLANK = "so it is not known whether the event happened. Fill it in, or leave such rows out with --where."
 _DEATH = {"dead", "death", "died", "deceased", "expired"}
 
 
@@ -65,95 +71,86 @@ def read_events(
     were not named are censorings. One that looks like a slip or like "unknown" is refused, as is any
     unnamed value once ``censored_values`` is given. A missing cell is refused if ``required``.
     """
-    column = table.find(column)
-    codes, texts = table.distinct(column)
-    keys = [level_key(text) for text in texts]
-    event, other, censored = (
-        _matching(values, keys) for values in (event_values, other_event_values, censored_values)
-    )
+    status = _Status(table, column)
+    event, other, censored = map(status.matching, (event_values, other_event_values, censored_values))
     if twice := (event & other) | (censored & (event | other)):
         raise InputError(f"{quote(min(twice))} is given two meanings in column {quote(column)}. Give it one.")
     markers = missing_keys(missing) - event - other - censored
-    counts: Counter[str] = Counter()
-    for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
-        if key not in markers:
-            counts[key] += count
-    spelling = dict(zip(keys[::-1], texts[::-1], strict=True))
-
-    def tally(among: Collection[str]) -> str:
-        return listing(
-            (f"{quote(spelling[key])} in {counted(counts[key], 'row')}" for key in sorted(among)), limit=8
-        )
-
-    where = f"{table.name}: column {quote(column)}"
+    counts = Counter({key: count for key, count in status.counts.items() if key not in markers})
     if not event:
-        if counts and not (
-            level_key(column) == "event" and counts.keys() - other <= {"0", "1", "true", "false"}
-        ):
-            usual = {"0", "1", "true", "false"}
-            odd = next((row for row, code in enumerate(codes) if keys[code] in counts.keys() - usual), None)
-            first = (
-                f" Row {table.rows[odd]} is the first that is not 0 or 1."
-                if odd and usual & counts.keys()
-                else ""
-            )
-            raise InputError(
-                f"{where} holds {tally(counts)}.{first} Codings differ, so say which value means the event "
-                "with --event-value."
-            )
-        event = {"1", "true"} - other
+        _check_plain(status, counts.keys() - other - censored)
+        event = {"1", "true"} - other - censored
         censored |= {"0", "false"} - other
-    elif absent := sorted((event | other) - counts.keys()):
-        # A live study may have seen no event yet, and then everybody has the same status.
-        if (
-            event.isdisjoint(counts)
-            if required
-            else event.isdisjoint(counts) and len(counts.keys() - other - censored) > 1
-        ):
-            raise InputError(
-                f"{where} never holds {quote(absent[0])}, but {tally(counts) or 'only blanks'}. Check --event-value."
-            )
+    # A live study may have seen no event yet, but then everybody has the same status.
+    elif event.isdisjoint(counts) and (required or len(counts.keys() - other - censored) > 1):
+        raise status.error(
+            f"never holds {quote(min(event))}, but {status.tally(counts)}. Check --event-value."
+        )
+    if required and other and other.isdisjoint(counts):
+        raise status.error(
+            f"never holds {quote(min(other))}, but {status.tally(counts)}. Check --other-event-value."
+        )
 
     rest = counts.keys() - event - other
-    strays = rest - censored if censored else _strays(rest, counts, event | other)
-    faults = {
-        code: "which may or may not mean the event. Correct it, or name it with --event-value, "
-        "--other-event-value or --censored-value (given once for each value that means no event)."
-        for code, key in enumerate(keys)
-        if key in strays
-    }
-    if required:
-        blank = (
-            "so it is not known whether the event happened. Fill it in, or leave such rows out with --where."
-        )
-        faults |= {code: blank for code, key in enumerate(keys) if key in markers}
-    table.refuse(table.problems(column, faults), limit=10)
+    faults = dict.fromkeys(rest - censored if censored else _strays(rest, counts, event | other), _STRAY)
+    faults |= dict.fromkeys(markers if required else (), _BLANK)
+    by_code = {code: faults[key] for code, key in enumerate(status.keys) if key in faults}
+    table.refuse(table.problems(column, by_code), limit=10)
 
-    def rows_with(among: Collection[str]) -> BoolArray:
-        return np.array([key in among for key in keys], dtype=bool)[codes]
-
-    def summary(among: Collection[str], noun: str) -> str:
-        present = sorted(counts.keys() & among)
-        values = quote(spelling[present[0]]) if len(present) == 1 else tally(present)
-        return counted(sum(counts[key] for key in present), noun) + (
-            f" ({column} is {values})" if present else ""
-        )
-
-    parts = [
-        summary(event, "event"),
-        summary(other, "competing event") if other else "",
-        summary(rest, "censoring"),
-    ]
+    parts = [status.summary(event, "event"), status.summary(rest, "censoring")]
+    if other:
+        parts.insert(1, status.summary(other, "competing event"))
     if n_unknown := len(table) - counts.total():
         parts.append(f"{n_unknown:,} with no outcome yet")
-    return Events(rows_with(event), rows_with(other), rows_with(counts), ", ".join(filter(None, parts)))
+    return Events(status.rows(event), status.rows(other), status.rows(counts), ", ".join(parts))
 
 
-def _matching(values: Iterable[object], keys: list[str]) -> set[str]:
-    """The keys that the user's values name. A spreadsheet's TRUE is the same as 1."""
-    named = {level_key(value) for value in values}
-    twins = {"1": "true", "true": "1", "0": "false", "false": "0"}
-    return named | {twins[key] for key in named if twins.get(key) in keys}
+class _Status:
+    """An event column, by the level key of each cell."""
+
+    def __init__(self, table: Table, column: str) -> None:
+        self.table, self.column = table, table.find(column)
+        self.codes, texts = table.distinct(column)
+        self.keys = [level_key(text) for text in texts]
+        self.spellings = dict(zip(self.keys[::-1], texts[::-1], strict=True))
+        self.counts: Counter[str] = Counter()
+        for key, count in zip(self.keys, np.bincount(self.codes).tolist(), strict=True):
+            self.counts[key] += count
+
+    def matching(self, values: Iterable[object]) -> set[str]:
+        """The keys that the user's values name. A spreadsheet's TRUE is the same as 1."""
+        named = {level_key(value) for value in values}
+        return named | {_TWINS[key] for key in named if _TWINS.get(key) in self.counts}
+
+    def rows(self, among: Collection[str]) -> BoolArray:
+        return np.array([key in among for key in self.keys], dtype=bool)[self.codes]
+
+    def tally(self, among: Iterable[str]) -> str:
+        parts = [
+            f"{quote(self.spellings[key])} in {counted(self.counts[key], 'row')}" for key in sorted(among)
+        ]
+        return listing(parts, limit=8) or "only blanks"
+
+    def summary(self, among: set[str], noun: str) -> str:
+        present = sorted(among & self.counts.keys())
+        values = quote(self.spellings[present[0]]) if len(present) == 1 else self.tally(present)
+        total = counted(sum(self.counts[key] for key in present), noun)
+        return f"{total} ({self.column} is {values})" if present else total
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.table.name}: column {quote(self.column)} {problem}")
+
+
+def _check_plain(status: _Status, present: set[str]) -> None:
+    """Refuse any coding but the one that needs no words."""
+    odd = present - _TWINS.keys()
+    if odd or (present and level_key(status.column) != "event"):
+        row = status.table.rows[status.rows(odd).argmax()]
+        first = f" The first that is not 0 or 1 is in row {row}." if odd and len(present - odd) > 1 else ""
+        raise status.error(
+            f"holds {status.tally(present)}.{first} Codings differ, so say which value means the event "
+            "with --event-value."
+        )
 
 
 def _strays(rest: set[str], counts: Counter[str], named: set[str]) -> set[str]:

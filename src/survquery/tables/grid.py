@@ -22,7 +22,7 @@ _TOTAL = re.compile(
     r"(grand |sub)?(totals?|sum|mean|average|median|count|totaal|totale|summe|gesamt|somme)( .*|:.*)?"
 )
 _RULE = re.compile(r"[-=_*]{3,}|#( .*)?")
-_NOTE = re.compile(r"\*.*|(notes?|source|end)\b.*|\(?\d+ (rows|records)\b.*")
+_NOTE = re.compile(r"\*.*|\W+|(notes?|source|end)\b.*|\(?\d+ (rows|records)\b.*")
 _UNIT = re.compile(
     r"[(\[]\D.*[)\]]|units?|(day|week|month|year|hour|yr)s?|kg|cm|mm|mmhg|%|[a-zμ]{1,4}/[a-z]{1,3}2?"
 )
@@ -128,9 +128,9 @@ def _units(cells: Sequence[Cells], positions: IntArray) -> list[int]:
     if len(positions) < 2:
         return []
     first, second = _row(cells, positions[0]), _row(cells, positions[1])
-    pairs = [(unit, below) for unit, below in zip(first, second, strict=True) if unit not in ("", "-", "n/a")]
-    is_units = all(_UNIT.fullmatch(unit) for unit, _ in pairs)
-    return [int(positions[0])] if is_units and any(_NUMBER.fullmatch(below) for _, below in pairs) else []
+    is_units = all(_UNIT.fullmatch(unit) for unit in first if unit not in ("", "-"))
+    above_number = any(unit and _NUMBER.fullmatch(below) for unit, below in zip(first, second, strict=True))
+    return [int(positions[0])] if is_units and above_number else []
 
 
 def _footer(cells: Sequence[Cells], positions: IntArray) -> list[int]:

@@ -3,28 +3,33 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from typing import TypeAlias
 
 import numpy as np
 
 from survquery._types import FloatArray
 from survquery.tables.table import Parsed, Table, TextArray
-from survquery.tables.text import level_key, missing_keys, normalise, quote
+from survquery.tables.text import missing_keys, normalise
+
+#: A text's value if the decimal mark is a point, and if it is a comma.
+_Readings: TypeAlias = tuple[float | None, float | None]
 
 NOT_A_NUMBER = "which is not a number."
 NEEDED = "but a value is needed. Fill it in, or remove the row."
 
 _CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
+_INDIAN = r"|[1-9]\d?(?:,\d\d)+,\d{3}"
 _WRITTEN = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}]\d*)?"
-        rf"|[{mark}]\d+)(?:e[-+]?\d+)?",
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\u2019]\d{{3}})+{more})(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:e[-+]?\d+)?",
         re.ASCII,
     )
-    for mark, group in (".,", ",.")
+    for mark, group, more in ((".", ",", _INDIAN), (",", ".", ""))
 }
 _TO_PYTHON = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", ".", ". '\u2019")}
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_STORED = re.compile(r"-?\d+\.\d+(?:e[-+]\d+)?")
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:([.,])\d+)?(?:[eE][-+]?\d+)?")
 _NOT_PLAIN = re.compile(r"[^-+.\deE]", re.ASCII)
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ([^\W\d][^\s,;]{0,11})|[-+]?\d[\d.,]*(kg|cm|mm|mg|ml|km)")
@@ -62,7 +67,7 @@ def parse_numbers(
         if not (required and np.isnan(plain).any()) and not (minimum is not None and (plain < minimum).any()):
             return Parsed(plain, [])
     codes, texts = table.distinct(column)
-    values, faults = read_numbers(table, texts, markers, unit)
+    values, faults = read_numbers(table, column, texts, markers, unit)
     if required:
         faults = dict.fromkeys(np.flatnonzero(np.isnan(values)).tolist(), NEEDED) | faults
     if minimum is not None:
@@ -74,13 +79,14 @@ def parse_numbers(
 
 
 def read_numbers(
-    table: Table, texts: TextArray, markers: frozenset[str], unit: str | None = None
+    table: Table, column: str, texts: TextArray, markers: frozenset[str], unit: str | None = None
 ) -> tuple[FloatArray, dict[int, str]]:
     """The value of each of a column's distinct texts, and what is wrong with those that have none."""
-    values = _quick(table, texts)
+    stored = table.has_stored_numbers(column)
+    values = _quick(texts, "." if stored else table.decimal)
     faults: dict[int, str] = {}
     if values is None:
-        values, faults = _careful(table, texts, markers, unit)
+        values, faults = _careful(table, texts, markers, unit, stored=stored)
     _drop_markers(values, markers)
     return values, faults
 
@@ -108,7 +114,7 @@ def shared_unit(texts: Iterable[str], markers: frozenset[str]) -> str | None:
     return units.pop() if units else None
 
 
-def _quick(table: Table, texts: TextArray) -> FloatArray | None:
+def _quick(texts: TextArray, mark: str | None) -> FloatArray | None:
     """All at once, if the texts are numbers as Python writes them, and a point is surely a decimal mark."""
     filled = ~np.isin(texts, np.array(["", "NA"], dtype=object))
     joined = "".join(texts[filled])
@@ -116,7 +122,7 @@ def _quick(table: Table, texts: TextArray) -> FloatArray | None:
         return None
     if "." in joined:
         certain = any("." in text and not _EITHER.fullmatch(text) for text in texts)
-        if table.decimal == "," or not (certain or table.decimal):
+        if mark == "," or not (certain or mark):
             return None
     values = np.full(len(texts), np.nan)
     try:
@@ -127,34 +133,46 @@ def _quick(table: Table, texts: TextArray) -> FloatArray | None:
 
 
 def _careful(
-    table: Table, texts: TextArray, markers: frozenset[str], unit: str | None
+    table: Table, texts: TextArray, markers: frozenset[str], unit: str | None, *, stored: bool
 ) -> tuple[FloatArray, dict[int, str]]:
-    keys = {code: normalise(text) for code, text in enumerate(texts)}
-    keys = {code: key for code, key in keys.items() if key not in markers and level_key(key) not in markers}
+    keys = {code: key for code, text in enumerate(texts) if (key := normalise(text)) not in markers}
     bare = {code: _bare(key.removesuffix(unit or "")) for code, key in keys.items()}
-    readings = {code: (_value(text, "."), _value(text, ",")) for code, text in bare.items()}
-    mark = table.decimal or _column_mark(table, bare, readings)
+    sure = {code: _value(text, ".") for code, text in bare.items() if stored and _STORED.fullmatch(text)}
+    readings = {code: _readings(text) for code, text in bare.items() if code not in sure}
+    mark = table.decimal or _column_mark(table, readings, bare)
     percent = {code for code, key in keys.items() if key.endswith("%")}
     values = np.full(len(texts), np.nan)
     faults = {}
-    for code, (with_point, with_comma) in readings.items():
-        value = with_comma if mark == "," else with_point
-        if value is None and not table.decimal:
-            value = with_point if with_comma is None else with_comma
-        if value is None:
-            faults[code] = NOT_A_NUMBER
-        elif mark is None and None not in (with_point, with_comma) and with_point != with_comma:
-            faults[code] = (
-                f"which could be {with_point:g} or {with_comma:g}. "
-                "Name the decimal mark with --decimal point or --decimal comma."
-            )
+    for code in keys:
+        both = (sure[code], sure[code]) if code in sure else readings[code]
+        value = _choose(both, mark, declared=table.decimal is not None)
+        if isinstance(value, str):
+            faults[code] = value
         elif percent and value and code not in percent:
-            faults[code] = (
-                f"but other cells are percentages, such as {quote(texts[min(percent)])}. Write all alike."
-            )
+            faults[code] = "but other cells are percentages. Write them all alike."
         else:
             values[code] = float(f"{value / 100:.15g}") if code in percent else value
     return values, faults
+
+
+def _choose(readings: _Readings, mark: str | None, *, declared: bool) -> float | str:
+    """The number meant, or the end of a sentence that says why there is none."""
+    with_point, with_comma = readings
+    if with_point is None or with_comma is None:
+        only, needs = (with_comma, ",") if with_point is None else (with_point, ".")
+        if only is None:
+            return NOT_A_NUMBER
+        return f"but --decimal says that the mark is {mark!r}." if declared and mark != needs else only
+    if mark is None and with_point != with_comma:
+        return (
+            f"which could be {with_point:g} or {with_comma:g}. "
+            "Name the decimal mark with --decimal point or --decimal comma."
+        )
+    return with_comma if mark == "," else with_point
+
+
+def _readings(text: str) -> _Readings:
+    return _value(text, "."), _value(text, ",")
 
 
 def _bare(key: str) -> str:
@@ -162,43 +180,40 @@ def _bare(key: str) -> str:
     text = _CURRENCY.sub(r"\1", key.replace("\N{MINUS SIGN}", "-").removesuffix("%").strip())
     if text.startswith("(") and text.endswith(")"):
         return "-" + text[1:-1]
-    return text
+    return "-" + text[:-1] if text.endswith("-") else text
 
 
 def _value(text: str, mark: str) -> float | None:
     if _WRITTEN[mark].fullmatch(text):
-        with suppress(ValueError):
-            value = float(text.translate(_TO_PYTHON[mark]))
-            return value if math.isfinite(value) else None
+        value = float(text.translate(_TO_PYTHON[mark]))
+        return value if math.isfinite(value) else None
     return None
 
 
-def _marks_shown(readings: Iterable[tuple[float | None, float | None]]) -> set[str]:
+def _marks_shown(readings: Iterable[_Readings]) -> set[str]:
     """The decimal marks that some text needs, since it is no number under the other."""
     return {"." if comma is None else "," for point, comma in readings if (point is None) != (comma is None)}
 
 
-def _column_mark(
-    table: Table, bare: dict[int, str], readings: dict[int, tuple[float | None, float | None]]
-) -> str | None:
+def _column_mark(table: Table, readings: dict[int, _Readings], bare: dict[int, str]) -> str | None:
     """The decimal mark for texts like ``1,234``, or None if nothing settles it."""
-    doubtful = [text for text in bare.values() if _EITHER.fullmatch(text)]
+    doubtful = [bare[code] for code in readings if _EITHER.fullmatch(bare[code])]
     used = {text[-4] for text in doubtful}
-    if not doubtful or (used == {"."} and table.separator is None):
-        return "."  # A workbook's numbers arrive with points, whatever was typed beside them.
+    if not doubtful:
+        return "."
     if shown := _marks_shown(readings.values()):
         return shown.pop() if len(shown) == 1 else None
     if len(used) > 1:
         return None
     if used == {"."} and table.separator == ",":
         return "."
-    cells = (_bare(text) for text in table.head(200))
-    if len(shown := _marks_shown((_value(text, "."), _value(text, ",")) for text in cells)) == 1:
-        return shown.pop()
+    shown = _marks_shown(_readings(_bare(text)) for text in table.first_texts())
     # Beside 455 and 883, the 1,010 that keeps its last zero is a thousand and ten.
     hundreds = [text for text in bare.values() if len(text) == 3 and text.isdigit()]
     if len(hundreds) >= 3 or (hundreds and any(text.endswith("0") for text in doubtful)):
-        return "." if used == {","} else ","
+        shown |= {".", ","} - used
+    if shown:
+        return shown.pop() if len(shown) == 1 else None
     return "." if used == {"."} and table.separator != ";" else None
 
 

@@ -38,7 +38,8 @@ class Predictors:
         used = [
             f"{name} ({counted(len(levels[name]), 'level')})" if name in levels else name for name in self.X
         ]
-        return f"Using {counted(len(used), 'predictor')}: {listing(used, limit=60)}.\n{_reasons(self.left_out)}".strip()
+        using = f"Using {counted(len(used), 'predictor')}: {listing(used, limit=60)}."
+        return f"{using}\n{_reasons(self.left_out)}".strip()
 
 
 def choose_predictors(
@@ -147,7 +148,7 @@ def _settle_kind(table: Table, name: str, sample: list[str], schema: Schema, *, 
 def _mostly_numbers(table: Table, name: str, markers: frozenset[str]) -> bool:
     """Whether any words in a column are strays among its numbers, which must not make it a category."""
     codes, texts = table.distinct(name)
-    values, faults = read_numbers(table, texts[:2000], markers)
+    values, faults = read_numbers(table, name, texts[:2000], markers)
     sizes = np.bincount(codes)[:2000]
     is_word = np.isin(
         np.arange(len(values)), [code for code, fault in faults.items() if fault == NOT_A_NUMBER]

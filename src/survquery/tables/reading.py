@@ -100,7 +100,9 @@ def _grid(data: bytes, name: str, named: set[str], sheet: str | None, decimal: s
 def _from_frame(frame: pd.DataFrame, name: str, decimal: str | None) -> Table:
     """Rows are numbered as if the frame were saved under a header."""
     limits.check_size(name, n_rows=len(frame), n_columns=frame.shape[1])
-    cells = [Cells(partial(_as_text, column), _as_numbers(column)) for _, column in frame.items()]
+    cells = [
+        Cells(partial(_as_text, column), _as_numbers(column), stored=True) for _, column in frame.items()
+    ]
     headings = [str(heading).strip() for heading in frame.columns]
     return Table(name, headings, cells, np.arange(len(frame)), 2, decimal=decimal)
 

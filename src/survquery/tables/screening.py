@@ -31,7 +31,8 @@ _IF_VARIED = {
     r"mobile( .*)?|contact|zip( ?code)?|post(al)? ?code": "contact details",
 }
 _AFTERWARDS = re.compile(
-    r"(underlying |primary )?(cause|place|year|manner) (of )?(death|failure)|(death|failure) (cause|reason|year|age)"
+    r"(underlying |primary )?(cause|place|year|manner) (of )?(death|failure)"
+    r"|(death|failure) (cause|reason|year|age)"
     r"|age (at )?death|(time|days|months|years) to (death|event|failure|last follow ?up)"
     r"|(follow ?up|fu|survival) ?(time|days|months|years)|(last|lost to) follow ?up( .*)?"
 )
@@ -115,7 +116,7 @@ def reason_in_numbers(values: FloatArray, sample: Sequence[str]) -> str | None:
 
 
 def leak(values: FloatArray, event: BoolArray, time: FloatArray | None, *, ordered: bool) -> str | None:
-    """How a column (numbers, or codes of levels, with NaN where missing) gives the outcome away, if it does."""
+    """How a column (numbers or codes of levels, NaN where missing) gives the outcome away, if it does."""
     filled = ~np.isnan(values)
     known = np.ones(len(event), dtype=bool) if time is None else ~np.isnan(time)
     if _only_among(filled, event):
@@ -140,7 +141,7 @@ def _only_among(marked: BoolArray, group: BoolArray) -> bool:
     n_group, n_rows = np.count_nonzero(group), len(group)
     if not inside or n_group == n_rows or outside / (n_rows - n_group) > 0.02 * inside / n_group:
         return False
-    drawn = np.arange(min(inside, 5000))
+    drawn = np.arange(min(int(inside), 5000))
     return bool(np.log((n_group - drawn) / (n_rows - drawn)).sum() < np.log(_CHANCE))
 
 

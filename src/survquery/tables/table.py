@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from survquery._types import BoolArray, FloatArray, IntArray
 from survquery.errors import InputError
-from survquery.tables.text import counted, level_key, listing, name_key, normalise, quote
+from survquery.tables.text import UNSAVED_FORMULA, counted, level_key, listing, name_key, normalise, quote
 
 TextArray: TypeAlias = NDArray[np.object_]
 
@@ -36,16 +36,26 @@ class Cells:
     """One column of a file.
 
     A large file's plain numbers are held as ``numbers``, and ``load`` fetches their text only if
-    somebody asks, because text takes ten times the memory.
+    somebody asks, because text takes ten times the memory. ``mark`` is their decimal mark in the file.
+    ``stored`` says that the source held true fractions, whose text has a point in any country.
     """
 
-    def __init__(self, load: Callable[[], TextArray], numbers: FloatArray | None = None) -> None:
+    def __init__(
+        self,
+        load: Callable[[], TextArray],
+        numbers: FloatArray | None = None,
+        *,
+        mark: str = ".",
+        stored: bool = False,
+    ) -> None:
         self._load = load
         self.numbers = numbers
+        self.mark = mark
+        self.stored = stored
 
     @classmethod
-    def of(cls, texts: ArrayLike) -> "Cells":
-        return cls(lambda: np.asarray(texts, dtype=object))
+    def of(cls, texts: ArrayLike, *, stored: bool = False) -> "Cells":
+        return cls(partial(np.asarray, texts, dtype=object), stored=stored)
 
     @cached_property
     def text(self) -> TextArray:
@@ -60,7 +70,8 @@ class Cells:
         """One cell, without loading the text of a column of numbers."""
         if self.numbers is None:
             return self.text[position]
-        return "" if np.isnan(self.numbers[position]) else f"{self.numbers[position]:.15g}"
+        number = self.numbers[position]
+        return "" if np.isnan(number) else f"{number:.15g}".replace(".", self.mark)
 
 
 class Table:
@@ -116,7 +127,13 @@ class Table:
 
     def text(self, name: str) -> TextArray:
         """A column's cells without surrounding spaces; a blank cell is ``""``."""
-        return self._cells[self._place(name)].text[self._positions]
+        texts = self._cells[self._place(name)].text[self._positions]
+        if self.separator is None and (unsaved := texts == UNSAVED_FORMULA).any():
+            raise InputError(
+                f"{self.at(int(unsaved.argmax()))}: column {quote(name)} holds a formula whose result was "
+                "never saved. Open the file in a spreadsheet, and save it again."
+            )
+        return texts
 
     def distinct(self, name: str) -> tuple[IntArray, TextArray]:
         """``codes, texts`` such that ``texts[codes]`` is the column, so that each text is parsed once."""
@@ -131,9 +148,15 @@ class Table:
         numbers = self._cells[self._place(name)].numbers
         return None if numbers is None else numbers[self._positions]
 
-    def head(self, n_rows: int) -> Iterable[str]:
-        """The cells of the first rows, in every column."""
-        return (cells.shown(position) for cells in self._cells for position in self._positions[:n_rows])
+    def has_stored_numbers(self, name: str) -> bool:
+        """Whether a column's fractions were numbers in the source, so that their point is a decimal mark."""
+        return self._cells[self._place(name)].stored
+
+    def first_texts(self) -> set[str]:
+        """A few thousand cells from the top of the table, which show how its author writes."""
+        written = [cells for cells in self._cells if not cells.stored]
+        top = self._positions[: 5000 // len(self._cells) + 1]
+        return {cells.shown(position) for cells in written for position in top}
 
     def take(self, rows: ArrayLike) -> "Table":
         """The rows at a mask or at positions, with their row numbers."""
@@ -181,10 +204,8 @@ class Table:
             return []
         column = self.find(name)
         codes, texts = self.distinct(name)
-        messages = {
-            code: f"column {quote(column)} {f'holds {quote(texts[code])}' if texts[code] else 'is blank'}, {fault}"
-            for code, fault in faults.items()
-        }
+        found = {code: f"holds {quote(texts[code])}" if texts[code] else "is blank" for code in faults}
+        messages = {code: f"column {quote(column)} {found[code]}, {fault}" for code, fault in faults.items()}
         positions = np.flatnonzero(np.isin(codes, list(faults)))
         return [
             Problem(position, column, messages[code])

@@ -13,6 +13,8 @@ _DASHES = frozenset(("-", "--", "\N{EN DASH}", "\N{EM DASH}"))
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
+#: Stands for a formula that a program wrote and no spreadsheet has calculated yet.
+UNSAVED_FORMULA = "#UNCALCULATED!"
 #: Text that a spreadsheet would run as a formula, after any apostrophes that guard it.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 

@@ -4,10 +4,11 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from datetime import date, datetime, time
-from functools import cache, partial
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
@@ -17,8 +18,8 @@ from openpyxl.utils.escape import unescape
 from survquery.errors import InputError, LimitError, SurvqueryError
 from survquery.tables.grid import HEAD_ROWS, Grid, Header, find_header
 from survquery.tables.limits import check_size
-from survquery.tables.table import Cells, TextArray
-from survquery.tables.text import listing, normalise, quote
+from survquery.tables.table import Cells
+from survquery.tables.text import UNSAVED_FORMULA, listing, normalise, quote
 
 # Sheets of real data pack 5 to 30 times.
 _MAX_PACKING = 200
@@ -55,25 +56,28 @@ def _check_archive(data: bytes, name: str) -> None:
 
 
 def _read(data: bytes, name: str, named: Collection[str], sheet: str | None) -> Grid:
-    formulas: dict[int, list[int]] = {}
+    rows: list[list[str]] = []
+    formulas: dict[int, list[int]] = defaultdict(list)
+    stored: set[int] = set()
     with closing(load_workbook(io.BytesIO(data), read_only=True)) as book:
         title, header = _choose_sheet(book, name, named, sheet)
-        rows = []
         for cells in _rows(book[title], name):
-            if places := [place for place, cell in enumerate(cells) if cell.data_type == "f"]:
-                formulas[len(rows)] = places
+            for place, cell in enumerate(cells):
+                if cell.data_type == "f":
+                    formulas[len(rows)].append(place)
+                elif type(cell.value) is float:
+                    stored.add(place)
             rows.append(_texts(cells))
-    unsaved = _fill_formulas(data, name, title, rows, formulas) if formulas else {}
+    for position, place, cell in _results(data, name, title, formulas):
+        rows[position][place] = _text(cell)
+        if type(cell.value) is float:
+            stored.add(place)
+        elif cell.value is None and cell.data_type == "n":
+            rows[position][place] = UNSAVED_FORMULA
     columns = list(zip_longest(*rows[header.position :], fillvalue=""))
-    cells = [
-        Cells(partial(_refuse_formula, name, unsaved[place], column[0]))
-        if place in unsaved
-        else Cells.of(column[1:])
-        for place, column in enumerate(columns)
-    ]
-    return Grid(
-        [column[0] for column in columns], cells, max(0, len(rows) - header.position - 1), header.position + 2
-    )
+    body = [Cells.of(column[1:], stored=place in stored) for place, column in enumerate(columns)]
+    n_rows = len(columns[0]) - 1 if columns else 0
+    return Grid([column[0] for column in columns], body, n_rows, header.position + 2)
 
 
 def _rows(sheet: Any, name: str) -> Iterator[Any]:
@@ -120,26 +124,15 @@ def _head(sheet: Any, name: str) -> list[list[str]]:
     return rows
 
 
-def _fill_formulas(
-    data: bytes, name: str, title: str, rows: list[list[str]], formulas: dict[int, list[int]]
-) -> dict[int, int]:
-    """Put in the result saved with each formula. Returns, by column, the first row that has none."""
-    unsaved: dict[int, int] = {}
-    with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
-        for position, cells in enumerate(_rows(book[title], name)):
-            for place in formulas.get(position, ()):
-                cell = cells[place]
-                rows[position][place] = _text(cell)
-                if cell.value is None and cell.data_type == "n":
-                    unsaved.setdefault(place, position + 1)
-    return unsaved
-
-
-def _refuse_formula(name: str, row: int, heading: str) -> TextArray:
-    raise InputError(
-        f"{name}, row {row}: column {quote(heading)} holds a formula whose result was never saved. "
-        "Open the file in a spreadsheet and save it again."
-    )
+def _results(
+    data: bytes, name: str, title: str, formulas: dict[int, list[int]]
+) -> Iterator[tuple[int, int, Any]]:
+    """The result saved with each formula. openpyxl gives formulas or results, so this is a second pass."""
+    if formulas:
+        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+            for position, cells in enumerate(_rows(book[title], name)):
+                for place in formulas.get(position, ()):
+                    yield position, place, cells[place]
 
 
 def _texts(cells: Any) -> list[str]:
