@@ -177,7 +177,7 @@ def rank_test(curves: pd.DataFrame, alpha: float = 0.05) -> RankTest:
     n, k = scores.shape
     for count, things in ((n, "datasets"), (k, "methods")):
         if count < _MIN_RANKED:
-            few = f"There are too few {things} for a test of ranks: it takes {_MIN_RANKED}, not {count}."
+            few = f"There are too few {things} for a test of ranks, which takes at least {_MIN_RANKED}."
             return RankTest(ranks, n, alpha, few)
 
     all_tied = (scores.nunique(axis="columns") == 1).all()

@@ -1,0 +1,172 @@
+"""The answer in words: how many queries, with which strategy, and how far to trust that."""
+
+import numpy as np
+import pandas as pd
+
+from survquery.report.simulation.findings import NEAR, Findings
+from survquery.simulation import Results
+from survquery.simulation.comparison import BASELINE, MAX_SAVING, Arm, Difference, paired_difference
+
+_ALPHA = 0.05
+_LEAK = (
+    "These runs use the paper's oracle, fraction, whose interim answers are a share of the hidden final "
+    "time. That leaks the outcome as no real follow-up does, so use them only to compare with the paper. "
+    "Before you set a budget, simulate again with an --oracle that resembles your own follow-up."
+)
+
+
+def answer(results: Results) -> list[str]:
+    """The paragraphs that open the report, as plain text."""
+    findings = Findings(results)
+    return conclusions(findings) + cautions(findings)
+
+
+def conclusions(findings: Findings) -> list[str]:
+    """The number of queries, then the choice of strategy, then that of the model."""
+    best = findings.best()
+    if best is None:
+        return [
+            "There are too few events to compare strategies: the C-index is undefined in every test fold."
+        ]
+    paragraphs = [_how_many(findings, best), _which_strategy(findings, best)]
+    others = [findings.best(model) for model in findings.models if model != best[0]]
+    paragraphs += [_which_model(findings, best, other) for other in others if other]
+    if len(findings.datasets) == 1:
+        start, pool = findings.results.datasets["start_size"].iloc[0], findings.pools.iloc[0]
+        paragraphs.append(
+            f"The queries go to a pool of {pool:,.0f} subjects, and come on top of a starting set of "
+            f"{start:,.0f} whose outcomes are known."
+        )
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def cautions(findings: Findings) -> list[str]:
+    """What the results can't be trusted for."""
+    notes = [_LEAK] if findings.results.settings.get("oracle") == "fraction" else []
+    undefined = findings.curves.loc[findings.curves["c_index"].isna(), "dataset"].unique()
+    if len(undefined) and findings.scores:
+        notes.append(
+            f"Some folds of {_listed(list(undefined))} have too few events for a C-index, and are left out "
+            "of the means. Fewer --folds would give each more events."
+        )
+    datasets = findings.results.datasets
+    if competing := list(datasets.loc[datasets["other_events"] > 0, "dataset"]):
+        notes.append(f"In {_listed(competing)}, other events rule the event out, so the C-index is Wolbers'.")
+    return notes
+
+
+def times(saving: float) -> str:
+    """A saving as a factor, to one decimal."""
+    return f"{saving:.1f}\N{MULTIPLICATION SIGN}" + (" or more" if saving >= MAX_SAVING else "")
+
+
+def _how_many(findings: Findings, best: Arm) -> str:
+    rows = findings.milestones_of(best)
+    name = _strategy(best) + (f" and the {best[0]} model" if len(findings.models) > 1 else "")
+    if rows.empty:
+        return (
+            f"The highest mean C-index is {findings.scores[best]:.3f}, with {name}. To learn how many "
+            "queries are enough, simulate with the benchmark."
+        )
+    several = len(findings.datasets) > 1
+    text = _on_several(name, rows) if several else _on_one(name, rows.iloc[0])
+    baseline = findings.baseline(best)
+    if baseline is None or (rows["near"] == 0).all():
+        return text
+    near = findings.milestones_of(baseline)["near"]
+    near = near[np.isfinite(near)]
+    if near.empty:
+        return f"{text} Asking at random does not get that close within the simulation."
+    if several:
+        return f"{text} Asking at random gets there on {len(near)}, {_after(near)}."
+    return f"{text} Asking at random gets there {_after(near)}."
+
+
+def _on_one(name: str, row: pd.Series) -> str:
+    start, goal = f"{row['start_c_index']:.3f}", f"the {row['benchmark']:.3f} that full follow-up gives"
+    if row["near"] == 0:
+        return f"Queries add little here: the starting set alone gives a C-index of {start}, against {goal}."
+    if np.isfinite(row["near"]):
+        return (
+            f"With {name}, {_about(row['near'])} queries bring the C-index from {start} "
+            f"to within {NEAR} of {goal}."
+        )
+    half = f", and is halfway after {_about(row['half'])} queries" if np.isfinite(row["half"]) else ""
+    return (
+        f"It takes more than the {row['queries']:,.0f} queries simulated to bring the C-index within {NEAR} "
+        f"of {goal}. With {name}, it goes from {start} to {row['final_c_index']:.3f}{half}."
+    )
+
+
+def _on_several(name: str, rows: pd.DataFrame) -> str:
+    near = rows["near"][np.isfinite(rows["near"])]
+    goal = f"within {NEAR} of what full follow-up gives"
+    if near.empty:
+        return f"With {name}, no dataset's C-index comes {goal}: it takes more queries than were simulated."
+    return f"With {name}, the C-index comes {goal} on {len(near)} of {len(rows)} datasets, {_after(near)}."
+
+
+def _which_strategy(findings: Findings, best: Arm) -> str:
+    rivals = [arm for arm in findings.scores if arm[0] == best[0] and arm != best]
+    if not rivals:
+        return ""
+    other = findings.baseline(best) or max(rivals, key=findings.scores.__getitem__)
+    # The winner is picked after the fact, so the intervals allow for every rival that it had.
+    leads = {arm: paired_difference(findings.curves, best, arm, alpha=_ALPHA / len(rivals)) for arm in rivals}
+    contrast = _contrast(findings, best, other, leads[other])
+    if best[1] == BASELINE:
+        return f"No strategy beats asking at random. {contrast}"
+    if not leads[other].low > 0:
+        return f"No strategy is clearly better than {_strategy(other)}. {contrast}"
+    tied = [_strategy(arm) for arm in rivals if not leads[arm].low > 0]
+    ties = f" The lead over {_listed(tied)} is within noise." if tied else ""
+    return f"On these data, {_strategy(best)} beats {_strategy(other)}. {contrast}{ties}"
+
+
+def _which_model(findings: Findings, best: Arm, other: Arm) -> str:
+    lead = paired_difference(findings.curves, best, other, alpha=_ALPHA / (len(findings.scores) - 1))
+    verdict = "beats" if lead.low > 0 else "is not clearly better than"
+    return f"The {best[0]} model {verdict} the {other[0]} model. {_contrast(findings, best, other, lead)}"
+
+
+def _contrast(findings: Findings, best: Arm, other: Arm, lead: Difference) -> str:
+    ours, theirs = (
+        f"{findings.scores[arm]:.3f} with {_strategy(arm)}"
+        + (f" ({arm[0]} model)" if best[0] != other[0] else "")
+        for arm in (best, other)
+    )
+    text = f"The mean C-index over all rounds is {ours} and {theirs}"
+    if np.isnan(lead.low):
+        return f"{text}, from too few runs to tell a gain from noise."
+    interval = f"95% interval {lead.low:.3f} to {lead.high:.3f}"
+    if lead.low <= 0:
+        return f"{text}, a difference within noise ({interval})."
+    saving = findings.savings.get((best, other), pd.Series(dtype=float)).dropna()
+    return f"{text}, a gain of {lead.gain:.3f} ({interval}).{_saving(saving, findings.repeats)}"
+
+
+def _saving(saving: pd.Series, repeats: int) -> str:
+    if saving.empty:
+        return ""
+    worst = f" at the median and {times(saving.min())} at worst" if len(saving) > 1 else ""
+    rough = ", a rough figure from one repeat" if repeats == 1 else ""
+    return f" The query saving is {times(saving.median())}{worst}{rough}."
+
+
+def _after(queries: pd.Series) -> str:
+    if queries.min() == queries.max():
+        return f"after {_about(queries.min())} queries" if queries.min() else "with the starting set alone"
+    return f"after a median of {_about(queries.median())} queries"
+
+
+def _about(queries: float) -> str:
+    """Two significant digits are all that a learning curve supports."""
+    return f"about {float(f'{queries:.2g}'):,.0f}" if queries else "0"
+
+
+def _strategy(arm: Arm) -> str:
+    return "the default strategy" if arm[1] == "default" else arm[1]
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
