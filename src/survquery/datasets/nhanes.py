@@ -52,11 +52,11 @@ def _fetch() -> list[str]:
 
 def _what_to_do(folder: Path, error: Exception) -> str:
     import pooch
-    from requests import RequestException  # type: ignore[import-untyped, unused-ignore]
+    from requests import RequestException
 
     if isinstance(error, RequestException):
-        answered = error.response is not None
-        cause = f"the server answered {error.response.status_code}" if answered else "no connection"
+        reply = error.response
+        cause = "no connection" if reply is None else f"the server answered {reply.status_code}"
     elif isinstance(error, OSError):
         cause = f"the folder can't be used: {error.strerror or error}"
     else:

@@ -29,11 +29,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Text in rows. The first ``labels`` columns name a row, and the others hold figures."""
+    """Text in rows. The first ``labels`` columns name a row, and ``totals`` go under a rule."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     labels: int = 1
+    totals: Sequence[Sequence[str | Cell]] = ()
 
 
 def render_page(template: str, **values: Any) -> str:

@@ -69,6 +69,8 @@ def test_tables_hold_the_right_figures(built):
     assert page.after("Queries needed", "NA")[:3] == ["m", "over 600", "290"]
     mean = np.mean(0.8 - 0.2 * 0.98 ** np.arange(61))
     assert page.after("Mean C-index", "NA")[:3] == ["m", f"{mean:.3f}", "± 0.015"]
+    assert page.after("Mean C-index", "Mean")[:2] == ["m", f"{mean:.3f}"]
+    assert page.after("Mean queries per exhausted subject", "NA")[:3] == ["m", "4.8", "(25%)"]
     assert page.after("Query saving", "itself (control)")[0].startswith("1.0")
     assert page.after("Datasets", "NA")[:7] == ["526", "7", "263", "(50%)", "21", "400", "10"]
 

@@ -1,5 +1,6 @@
 """Put the words, tables and figures together, and save them."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import ceil
 from os import PathLike
@@ -47,7 +48,7 @@ def _draw(findings: Findings, test: RankTest) -> dict[str, dict[str, Image]]:
     results, stems = findings.results, file_stems(findings.datasets)
     costed = results.datasets.loc[results.datasets["has_costs"], "dataset"]
     scored = results.rounds.dropna(subset="integrated_brier_score")["dataset"].unique()
-    sections = {
+    sections: dict[str, tuple[Iterable[str], Callable[[Findings, str], Image]]] = {
         "learning-curves": (findings.datasets, _curves_image),
         "cost-curves": (costed, partial(_curves_image, against="cost")),
         "brier-curves": (scored, partial(_curves_image, measure="integrated_brier_score")),
@@ -76,6 +77,7 @@ def _page(findings: Findings, test: RankTest, galleries: dict[str, dict[str, Ima
         half_table=tables.milestone_table(findings, "half"),
         scores_table=tables.scores_table(findings),
         savings_table=tables.savings_table(findings),
+        exhaustion_table=tables.exhaustion_table(findings),
         datasets_table=tables.datasets_table(findings),
         ranks_table=None if test.p_value is None else tables.ranks_table(findings, test),
         rank_sentence=test.sentence,
@@ -118,7 +120,7 @@ def _ranks_image(findings: Findings) -> Image:
     row_height = 0.24 if len(findings.models) > 1 else 0.17
     return render_image(
         lambda figure: plot_critical_difference(findings.results, ax=figure.subplots()),
-        (7.0, 1.3 + row_height * len(findings.names)),
+        (6.0, 1.3 + row_height * len(findings.names)),
         "Critical-difference diagram of the mean ranks, which the table below gives.",
     )
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from survquery.errors import InputError, unknown_name
-from survquery.report.simulation.findings import ARM, arm_names, share_exhausted
+from survquery.report.simulation.findings import ARM, arm_names, exhaustion
 from survquery.report.style import COLOURS, DASHES, GREY, INK, MARKERS, literal, prepare_axes
 from survquery.simulation import Results
 from survquery.simulation.comparison import BASELINE, BENCHMARK, Arm, list_arms, mean_curves
@@ -58,7 +58,11 @@ def plot_learning_curves(
         ax.fill_between(queries, middle - error, middle + error, **band)
         # Staggered, so that one curve's markers don't hide another's.
         step = max(len(np.unique(queries)) // _MARKERS_A_CURVE, 1)
-        marks = {"markevery": (step * number // len(arms), step), "markersize": 4.5, "markeredgewidth": 0}
+        marks: dict[str, Any] = {
+            "markevery": (step * number // len(arms), step),
+            "markersize": 4.5,
+            "markeredgewidth": 0,
+        }
         lines += ax.plot(queries, middle, linewidth=1.2, label=literal(names[arm]), **marks, **looks[arm])
     for arm, level in curves[curves["strategy"] == BENCHMARK].groupby(ARM, sort=False)["c_index"]:
         lines.append(ax.axhline(level.mean(), linewidth=1.1, label=literal(names[arm]), **looks[arm]))
@@ -110,7 +114,7 @@ def plot_share_exhausted(results: Results, dataset: str | None = None, *, ax: Ax
     """
     dataset, queries = _rows_of(results.queries, dataset)
     ax = prepare_axes(ax, grid=None)
-    arms, looks, shares = list_arms(queries), _looks(results.curves), share_exhausted(queries)
+    arms, looks, shares = list_arms(queries), _looks(results.curves), exhaustion(queries)["share"]
     widths = [shares[dataset, *arm] for arm in arms]
     ax.barh(range(len(arms)), widths, height=0.5, color=[looks[arm]["color"] for arm in arms])
     for row, width in enumerate(widths):

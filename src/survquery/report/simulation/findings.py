@@ -28,10 +28,13 @@ def arm_names(curves: pd.DataFrame) -> dict[Arm, str]:
     return names
 
 
-def share_exhausted(queries: pd.DataFrame) -> pd.Series:
-    """The share of the starting pool that ended exhausted, by dataset, model and strategy."""
-    totals = queries.groupby(["dataset", *ARM], sort=False)[["exhausted", "subjects"]].sum()
-    return totals["exhausted"] / totals["subjects"]
+def exhaustion(queries: pd.DataFrame) -> pd.DataFrame:
+    """By dataset and arm, the ``share`` of the pool exhausted, and the mean ``queries`` those took."""
+    spent = queries.assign(spent=queries["n_queries"] * queries["exhausted"])
+    totals = spent.groupby(["dataset", *ARM], sort=False)[["spent", "exhausted", "subjects"]].sum()
+    return pd.DataFrame(
+        {"share": totals["exhausted"] / totals["subjects"], "queries": totals["spent"] / totals["exhausted"]}
+    )
 
 
 class Findings:

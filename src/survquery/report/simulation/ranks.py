@@ -1,5 +1,7 @@
 """The critical-difference diagram of Demšar (2006)."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -44,7 +46,11 @@ def plot_critical_difference(results: Results, *, alpha: float = 0.05, ax: Axes 
         depth, end = first_name + min(place, k - 1 - place), left if on_left else right
         ax.plot([rank, rank, end], [0, depth, depth], color=INK, linewidth=0.8)
         name = literal(names[arm], 40).replace(" (", "\n(")
-        side = {"ha": "right" if on_left else "left", "va": "center", "textcoords": "offset points"}
+        side: dict[str, Any] = {
+            "ha": "right" if on_left else "left",
+            "va": "center",
+            "textcoords": "offset points",
+        }
         ax.annotate(
             f"{name}  {rank:.2f}", (end, depth), (-4 if on_left else 4, 0), annotation_clip=False, **side
         )

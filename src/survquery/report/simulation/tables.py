@@ -1,12 +1,13 @@
 """The report's tables."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from survquery.report.page import Cell, Table
-from survquery.report.simulation.findings import Findings, strategy_name
+from survquery.report.simulation.findings import ARM, Findings, exhaustion, strategy_name
 from survquery.report.simulation.words import times
 from survquery.simulation.comparison import BENCHMARK, RankTest
 
@@ -40,7 +41,12 @@ def scores_table(findings: Findings) -> Table:
         leads = strategy != BENCHMARK and len(findings.arms) > 1 and row["mean_c_index"] == best[dataset]
         return Cell(_number(row["mean_c_index"], ".3f"), spread, leads)
 
-    return _by_strategy(findings, findings.summary, cell)
+    table = _by_strategy(findings, findings.summary, cell)
+    if len(findings.datasets) == 1:
+        return table
+    means = pd.concat({"Mean": findings.summary.groupby(level=ARM, sort=False).mean()}, names=["dataset"])
+    totals = _by_strategy(findings, means, lambda row: Cell(_number(row["mean_c_index"], ".3f")))
+    return replace(table, totals=totals.rows)
 
 
 def milestone_table(findings: Findings, milestone: str) -> Table:
@@ -52,6 +58,14 @@ def milestone_table(findings: Findings, milestone: str) -> Table:
         return Cell(_number(row[milestone], ",.0f"))
 
     return _by_strategy(findings, findings.milestones, cell)
+
+
+def exhaustion_table(findings: Findings) -> Table:
+    """The queries that an exhausted subject took, and the share of such subjects."""
+    values = exhaustion(findings.results.queries)
+    return _by_strategy(
+        findings, values, lambda row: Cell(_number(row["queries"], ".1f"), f"({row['share']:.0%})")
+    )
 
 
 def savings_table(findings: Findings) -> Table:
@@ -90,7 +104,7 @@ def _by_strategy(findings: Findings, values: pd.DataFrame, cell: Callable[[pd.Se
     labels = 2 if len(findings.models) > 1 else 1
     rows = [
         [*(dataset, model)[:labels], *(cells.get((dataset, model, name), _NONE) for name in strategies)]
-        for dataset in findings.datasets
+        for dataset in values.index.unique("dataset")
         for model in findings.models
     ]
     titles = map(strategy_name, strategies)

@@ -77,8 +77,10 @@ def _how_many(findings: Findings, best: Arm) -> str:
     near = near[np.isfinite(near)]
     if near.empty:
         return f"{text} Asking at random does not get that close within the simulation."
-    if several:
-        return f"{text} Asking at random gets there on {len(near)}, {_after(near)}."
+    if several and set(near.index) != set(rows.index[np.isfinite(rows["near"])]):
+        return (
+            f"{text} Asking at random gets there on {len(near)}."  # Medians of other datasets would mislead.
+        )
     return f"{text} Asking at random gets there {_after(near)}."
 
 
