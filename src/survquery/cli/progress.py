@@ -1,0 +1,100 @@
+"""What the commands that simulate show: progress on stderr, and tables on stdout."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from survquery.simulation import Progress
+
+_INTERRUPTED = 130  # What shells report after Ctrl-C.
+
+jobs_option = click.option(
+    "--jobs", type=int, default=-1, metavar="N", help="Worker processes (default: one for each core)."
+)
+
+
+@contextmanager
+def stopping_with(sentence: str) -> Iterator[None]:
+    """On Ctrl-C, end the command with a sentence."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(f"\n{sentence}", err=True)
+        raise click.exceptions.Exit(_INTERRUPTED) from None
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[["Progress"], None]]:
+    """A callback that draws a bar on a terminal, and elsewhere writes a line for each tenth of the work."""
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}"),
+        console=console.Console(stderr=True),
+        refresh_per_second=4,
+    )
+    task, clock = bar.add_task("", total=1, start=False), _Clock()
+    tenths: set[int] = set()
+
+    def show(now: "Progress") -> None:
+        words, tenth = clock.describe(now), int(10 * now.share) + (now.finished == now.runs)
+        if sys.stderr.isatty():
+            bar.update(task, completed=now.share, description=words)
+            bar.start_task(task)
+            bar.start()
+        elif tenth not in tenths:
+            tenths.add(tenth)
+            click.echo(words, err=True)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+class _Clock:
+    """Estimates the time left from the work of this sitting, so that resumed runs don't flatter it."""
+
+    def __init__(self) -> None:
+        self._start: tuple[float, float] | None = None
+
+    def describe(self, now: "Progress") -> str:
+        self._start = began, first_share = self._start or (time.monotonic(), now.share)
+        words = f"{now.finished:,} of {now.runs:,} runs finished"
+        if now.share == first_share or now.finished == now.runs:
+            return words
+        left = (time.monotonic() - began) * (1 - now.share) / (now.share - first_share)
+        return f"{words}, about {timedelta(seconds=round(left))} left"
+
+
+def format_table(frame: Any) -> str:
+    """Aligned columns that are never wrapped or cut: text to the left, numbers to the right."""
+    columns = []
+    for name, values in frame.items():
+        cells = [name, *map(_cell, values.tolist())]
+        width = max(map(len, cells))
+        columns.append(
+            [cell.rjust(width) if values.dtype.kind in "if" else cell.ljust(width) for cell in cells]
+        )
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _cell(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}".replace("nan", "-")
+    return str(value)
