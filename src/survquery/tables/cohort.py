@@ -12,6 +12,7 @@ import pandas as pd
 from survquery._types import FloatArray, Outcome
 from survquery.errors import InputError
 from survquery.outcome import make_outcome
+from survquery.tables.cells import TextArray
 from survquery.tables.columns import Columns
 from survquery.tables.dates import parse_dates
 from survquery.tables.events import read_events
@@ -19,7 +20,7 @@ from survquery.tables.numbers import parse_numbers, shared_unit
 from survquery.tables.predictors import Predictors, choose_predictors
 from survquery.tables.reading import Source, read_table
 from survquery.tables.screening import is_date
-from survquery.tables.table import Problem, Table, TextArray, no_such_column
+from survquery.tables.table import Problem, Table, no_such_column
 from survquery.tables.text import counted, listing, missing_keys, name_key, normalise, quote, words
 
 logger = logging.getLogger(__name__)
@@ -143,7 +144,9 @@ def read_cohort(
     time = _amounts(table, time_name, columns)
     named = set(map(name_key, columns.predictors))
     reserved = {column: role for column, role in extras.items() if name_key(column) not in named}
-    predictors = choose_predictors(table, columns, reserved=reserved, event=events.event, time=time)
+    predictors = choose_predictors(
+        table, columns, reserved=reserved, event=events.event, time=time, other_event=events.other_event
+    )
     if ids is None:
         _mention_repeats(table)
     return Cohort(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 from collections.abc import Collection
@@ -13,10 +14,10 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from survquery.errors import InputError
+from survquery.tables.cells import Cells, Coded, TextArray, encode
 from survquery.tables.grid import HEAD_ROWS, Grid, Header, find_header
 from survquery.tables.limits import check_size
 from survquery.tables.numbers import plain_mark
-from survquery.tables.table import Cells, TextArray
 from survquery.tables.text import FORMULA, name_key, quote
 
 #: From this size on, columns that start as plain numbers are parsed without becoming text.
@@ -57,7 +58,7 @@ def read_delimited(data: bytes, name: str, named: Collection[str], decimal: str 
     top = text[start : start + _HEAD_CHARACTERS]
     separators = declared[1] if declared and declared[1] in _SEPARATORS + " :" else _SEPARATORS
     head = max((_read_head(top, separator, named) for separator in separators), key=_Head.fit)
-    if not head.header.cells:
+    if not head.header.cells or not top.strip(_SEPARATORS + " \r\n"):
         return Grid([], [], 0, 1)
     start += head.ends[head.header.position]
     headings = _headings(head, quoted=text.startswith('"', start))
@@ -74,7 +75,11 @@ def read_delimited(data: bytes, name: str, named: Collection[str], decimal: str 
 
 
 def _decode(data: bytes, name: str) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Tables are not prose, so scores for "noise" mislead: cp1252 is right only if Unicode is impossible.
+    matches = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8' or as .xlsx.")
     text = str(match)
@@ -146,6 +151,8 @@ class _Parser:
     def __init__(self, body: bytes, name: str, separator: str, width: int, first_row: int) -> None:
         self.body, self.name, self.separator = body, name, separator
         self.width, self.first_row = width, first_row
+        self._unread: list[int] = []
+        self._loaded: dict[int, Coded] = {}
 
     def cells(self, numeric: list[int], mark: str) -> tuple[list[Cells], int]:
         frame = self._whole(numeric, mark)
@@ -158,6 +165,7 @@ class _Parser:
         }
         if mixed := [place for place in numeric if place not in numbers]:
             frame[mixed] = self._parse(self.width, usecols=mixed, dtype=object)
+        self._unread = list(numbers)
         cells = [
             Cells(partial(self._load, place), numbers[place], mark=mark)
             if place in numbers
@@ -201,16 +209,27 @@ class _Parser:
             )
         return frame.iloc[1:]
 
-    def _load(self, place: int) -> TextArray:
-        return self._texts(self._parse(self.width, usecols=[place], dtype=object)[place])
+    def _load(self, place: int) -> Coded:
+        """The text of a column of numbers. Each pass over the file fetches more columns than the last."""
+        if place not in self._loaded:
+            self._unread.remove(place)
+            ahead = min(len(self._loaded), 50)
+            batch, self._unread = [place, *self._unread[:ahead]], self._unread[ahead:]
+            frame = self._parse(self.width, usecols=batch, dtype=object)
+            self._loaded |= {column: self._texts(frame[column]) for column in batch}
+        return self._loaded[place]
 
-    def _texts(self, column: pd.Series) -> TextArray:
+    def _texts(self, column: pd.Series) -> Coded:
         codes, texts = pd.factorize(column.to_numpy())
         joined = "\0".join(texts)
         if "\n" in joined or "\r" in joined:
             self._refuse_swallowed_rows(texts, codes)
         clean = _clean if "'" in joined or '="' in joined else str.strip
-        return np.array([*map(clean, texts), ""], dtype=object)[codes]
+        cleaned = list(map(clean, texts))
+        if "\0".join(cleaned) == joined and codes.min(initial=0) >= 0:
+            return codes.astype(np.int32), texts
+        merged, texts = encode([*cleaned, ""])  # The last stands for the cells that a short row lacks.
+        return merged[codes], texts
 
     def _refuse_swallowed_rows(self, texts: TextArray, codes: Any) -> None:
         """Two stray quotation marks turn the rows between them into one cell."""

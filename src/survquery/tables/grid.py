@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from survquery._types import IntArray
-from survquery.tables.table import Cells, Table
+from survquery.tables.cells import Cells
+from survquery.tables.table import Table
 from survquery.tables.text import listing, name_key, normalise
 
 logger = logging.getLogger(__name__)
@@ -112,9 +113,9 @@ def _interruptions(columns: Sequence[tuple[str, Cells]], positions: IntArray) ->
     if cells[0].numbers is not None:
         return []
     headings = [normalise(heading) for heading, _ in columns]
-    texts = cells[0].text[positions]
-    starts = {"-", "=", "_", "*", "#"}
-    odd = [text == columns[0][0] or text[:1] in starts for text in texts]
+    codes, texts = cells[0].coded
+    suspect = np.isin(texts.astype("U1"), list("-=_*#")) | (texts == columns[0][0])
+    odd = suspect[codes[positions]]
     found = []
     for position in positions[odd].tolist():
         row = _row(cells, position)

@@ -8,7 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from survquery._types import FloatArray
-from survquery.tables.table import Parsed, Table, TextArray
+from survquery.tables.cells import TextArray
+from survquery.tables.table import Parsed, Table
 from survquery.tables.text import missing_keys, normalise
 
 #: A text's value if the decimal mark is a point, and if it is a comma.
@@ -31,7 +32,7 @@ _TO_PYTHON = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", "
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _STORED = re.compile(r"-?\d+\.\d+(?:e[-+]\d+)?")
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:([.,])\d+)?(?:[eE][-+]?\d+)?")
-_NOT_PLAIN = re.compile(r"[^-+.\deE]", re.ASCII)
+_NOT_PLAIN = re.compile(r"[^-+.,\deE]", re.ASCII)
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ([^\W\d][^\s,;]{0,11})|[-+]?\d[\d.,]*(kg|cm|mm|mg|ml|km)")
 
 
@@ -83,7 +84,7 @@ def read_numbers(
 ) -> tuple[FloatArray, dict[int, str]]:
     """The value of each of a column's distinct texts, and what is wrong with those that have none."""
     stored = table.has_stored_numbers(column)
-    values = _quick(texts, "." if stored else table.decimal)
+    values = _quick(texts, markers, "." if stored else table.decimal)
     faults: dict[int, str] = {}
     if values is None:
         values, faults = _careful(table, texts, markers, unit, stored=stored)
@@ -114,19 +115,24 @@ def shared_unit(texts: Iterable[str], markers: frozenset[str]) -> str | None:
     return units.pop() if units else None
 
 
-def _quick(texts: TextArray, mark: str | None) -> FloatArray | None:
-    """All at once, if the texts are numbers as Python writes them, and a point is surely a decimal mark."""
-    filled = ~np.isin(texts, np.array(["", "NA"], dtype=object))
-    joined = "".join(texts[filled])
-    if _NOT_PLAIN.search(joined):
-        return None
-    if "." in joined:
-        certain = any("." in text and not _EITHER.fullmatch(text) for text in texts)
-        if mark == "," or not (certain or mark):
+def _quick(texts: TextArray, markers: frozenset[str], mark: str | None) -> FloatArray | None:
+    """All at once, if the texts are missing or bare numbers, with one mark that is surely the decimal one."""
+    filled = (texts != "") & (texts != ".") & (texts != "-")
+    if _NOT_PLAIN.search("".join(texts)):
+        for code in np.flatnonzero(list(map(bool, map(_NOT_PLAIN.search, texts)))):
+            if normalise(texts[code]) not in markers:
+                return None
+            filled[code] = False
+    joined = " ".join(texts[filled])
+    for used in (symbol for symbol in ".," if symbol in joined):
+        certain = any(used in text and not _EITHER.fullmatch(text) for text in texts[filled])
+        if used != mark and (mark or not certain):
             return None
+    if "." in joined and "," in joined:
+        return None
     values = np.full(len(texts), np.nan)
     try:
-        values[filled] = texts[filled].astype(np.float64)
+        values[filled] = np.array(joined.replace(",", ".").split(), dtype=np.float64)
     except ValueError:
         return None
     return None if np.isinf(values).any() else values

@@ -20,7 +20,7 @@ from survquery.tables.text import counted, level_key, listing, missing_keys, quo
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE_ROWS = 200
+_SAMPLE_SIZE = 50
 _SENTINELS = (-99, -999, -9999)
 
 
@@ -49,6 +49,7 @@ def choose_predictors(
     reserved: Mapping[str, str] | None = None,
     event: BoolArray | None = None,
     time: FloatArray | None = None,
+    other_event: BoolArray | None = None,
 ) -> Predictors:
     """Take the predictors that ``columns`` names, or else every column that is safe to use.
 
@@ -56,12 +57,15 @@ def choose_predictors(
     ----------
     reserved : mapping, optional
         Columns that can never be predictors, each with its role, such as ``"a contact column"``.
-    event, time : ndarray of shape (n,), optional
+    event, time, other_event : ndarray of shape (n,), optional
         The outcomes known so far, which show the columns that leak them. ``time`` is NaN where unknown.
     """
     named, categorical = _find_all(table, columns.predictors), _find_all(table, columns.categorical)
     left_out = _set_aside(table, columns, reserved or {}, named)
     schema = Schema({}, missing=list(columns.missing), date_order=columns.date_order)
+    events = [] if event is None else [event]
+    if event is not None and other_event is not None and other_event.any():
+        events.append(event | other_event)
     typed = {}
     problems: list[Problem] = []
     for name in table.columns:
@@ -73,7 +77,7 @@ def choose_predictors(
             _settle_kind(table, name, sample, schema, categorical=name in categorical)
             values, faults = schema.column(table, name)
             if not named:
-                reason = _screen(name, values, faults, sample, event, time, vouched=name in categorical)
+                reason = _screen(name, values, faults, sample, events, time, vouched=name in categorical)
         if reason is None:
             typed[name] = values
             problems += faults[:3]
@@ -121,12 +125,10 @@ def _sample(table: Table, name: str, columns: Columns) -> list[str]:
     """Some of a column's distinct values, normalised."""
     plain = table.plain_numbers(name)
     if plain is None:
-        texts = list(table.distinct(name)[1][:_SAMPLE_ROWS])
+        texts = list(table.distinct(name)[1][:_SAMPLE_SIZE])
     else:
-        texts = [
-            f"{number:.15g}"
-            for number in pd.unique(plain[~np.isnan(plain)][: 10 * _SAMPLE_ROWS])[:_SAMPLE_ROWS]
-        ]
+        numbers = pd.unique(plain[:2000])[:_SAMPLE_SIZE]
+        texts = [f"{number:.15g}" for number in numbers]
     return sorted(set(map(level_key, texts)) - missing_keys(columns.missing))
 
 
@@ -166,7 +168,7 @@ def _screen(
     values: Any,
     faults: list[Problem],
     sample: list[str],
-    event: BoolArray | None,
+    events: list[BoolArray],
     time: FloatArray | None,
     *,
     vouched: bool,
@@ -187,19 +189,19 @@ def _screen(
             if is_category
             else screening.reason_in_numbers(numbers, sample)
         )
-    if reason is None and event is not None:
-        return screening.leak(numbers, event, time, ordered=not is_category)
+    for event in events:
+        reason = reason or screening.leak(numbers, event, time, ordered=not is_category)
     return reason
 
 
 def _mention_sentinel(table: Table, name: str, values: Any) -> None:
-    if isinstance(values, np.ndarray):
-        negative = values[values < 0]
-        if len(negative) and negative[0] in _SENTINELS and (negative == negative[0]).all():
+    if isinstance(values, np.ndarray) and (lowest := np.fmin.reduce(values, initial=0)) in _SENTINELS:
+        others = values[values > lowest]
+        if others.min(initial=0) >= 0:
             message = (
                 "%s: column %s holds %d, which is read as a number. If it means missing, add --missing %d."
             )
-            logger.warning(message, table.name, quote(name), negative[0], negative[0])
+            logger.warning(message, table.name, quote(name), lowest, lowest)
 
 
 def _reasons(left_out: Mapping[str, str]) -> str:

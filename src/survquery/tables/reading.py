@@ -11,9 +11,10 @@ import pandas as pd
 
 from survquery.errors import InputError
 from survquery.tables import limits
+from survquery.tables.cells import Cells, Coded, encode
 from survquery.tables.delimited import read_delimited
 from survquery.tables.grid import Grid, tidy
-from survquery.tables.table import Cells, Table, TextArray
+from survquery.tables.table import Table
 from survquery.tables.text import name_key
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
@@ -114,9 +115,9 @@ def _as_numbers(column: pd.Series) -> Any:
     return None if np.isinf(numbers).any() else numbers
 
 
-def _as_text(column: pd.Series) -> TextArray:
+def _as_text(column: pd.Series) -> Coded:
     codes, values = pd.factorize(column)
     texts = [
         str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip() for value in values
     ]
-    return np.array([*texts, ""], dtype=object)[codes]
+    return encode(np.array([*texts, ""], dtype=object)[codes])

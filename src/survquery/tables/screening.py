@@ -51,7 +51,7 @@ def is_date(column: str, sample: Sequence[str]) -> bool:
     dated = bool(_DATED.fullmatch(words(column)))
 
     def counts(text: str) -> bool:
-        if re.fullmatch(r"\d*[.,]?\d*", text):
+        if re.fullmatch(r"-?\d*[.,]?\d*", text):
             return dated and len(text) >= 5 and bool(readings(text))
         return bool(readings(text)) and not re.fullmatch(r"\d+([.,]\d{3})+([.,]\d+)?", text)
 
@@ -119,7 +119,7 @@ def leak(values: FloatArray, event: BoolArray, time: FloatArray | None, *, order
     """How a column (numbers or codes of levels, NaN where missing) gives the outcome away, if it does."""
     filled = ~np.isnan(values)
     known = np.ones(len(event), dtype=bool) if time is None else ~np.isnan(time)
-    if _only_among(filled, event):
+    if _only_among(filled, event) or (2 <= event.sum() < len(event) and (filled == event).all()):
         return "filled in only for subjects with the event"
     if _only_among(filled[known], ~event[known]) and filled[known & ~event].mean() > 0.9:
         return "filled in only for subjects without the event"

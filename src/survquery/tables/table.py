@@ -1,20 +1,18 @@
 """A user's table: named columns of text, and the row numbers of their spreadsheet."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from survquery._types import BoolArray, FloatArray, IntArray
+from survquery._types import FloatArray, IntArray
 from survquery.errors import InputError
+from survquery.tables.cells import Cells, Coded, TextArray
 from survquery.tables.text import UNSAVED_FORMULA, counted, level_key, listing, name_key, normalise, quote
-
-TextArray: TypeAlias = NDArray[np.object_]
 
 
 class Problem(NamedTuple):
@@ -30,48 +28,6 @@ class Parsed(NamedTuple):
 
     values: NDArray[Any]
     problems: list[Problem]
-
-
-class Cells:
-    """One column of a file.
-
-    A large file's plain numbers are held as ``numbers``, and ``load`` fetches their text only if
-    somebody asks, because text takes ten times the memory. ``mark`` is their decimal mark in the file.
-    ``stored`` says that the source held true fractions, whose text has a point in any country.
-    """
-
-    def __init__(
-        self,
-        load: Callable[[], TextArray],
-        numbers: FloatArray | None = None,
-        *,
-        mark: str = ".",
-        stored: bool = False,
-    ) -> None:
-        self._load = load
-        self.numbers = numbers
-        self.mark = mark
-        self.stored = stored
-
-    @classmethod
-    def of(cls, texts: ArrayLike, *, stored: bool = False) -> "Cells":
-        return cls(partial(np.asarray, texts, dtype=object), stored=stored)
-
-    @cached_property
-    def text(self) -> TextArray:
-        return self._load()
-
-    def blank(self, positions: IntArray) -> BoolArray:
-        if self.numbers is not None:
-            return np.isnan(self.numbers[positions])
-        return self.text[positions] == ""
-
-    def shown(self, position: int) -> str:
-        """One cell, without loading the text of a column of numbers."""
-        if self.numbers is None:
-            return self.text[position]
-        number = self.numbers[position]
-        return "" if np.isnan(number) else f"{number:.15g}".replace(".", self.mark)
 
 
 class Table:
@@ -110,7 +66,7 @@ class Table:
         self._cells = list(cells)
         self._positions = positions
         self._first_row = first_row
-        self._distinct: dict[int, tuple[IntArray, TextArray]] = {}
+        self._distinct: dict[int, Coded] = {}
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, column in enumerate(self.columns):
             self._places[name_key(column)].append(place)
@@ -127,20 +83,20 @@ class Table:
 
     def text(self, name: str) -> TextArray:
         """A column's cells without surrounding spaces; a blank cell is ``""``."""
-        texts = self._cells[self._place(name)].text[self._positions]
-        if self.separator is None and (unsaved := texts == UNSAVED_FORMULA).any():
-            raise InputError(
-                f"{self.at(int(unsaved.argmax()))}: column {quote(name)} holds a formula whose result was "
-                "never saved. Open the file in a spreadsheet, and save it again."
-            )
-        return texts
+        codes, texts = self.distinct(name)
+        return texts[codes]
 
-    def distinct(self, name: str) -> tuple[IntArray, TextArray]:
+    def distinct(self, name: str) -> Coded:
         """``codes, texts`` such that ``texts[codes]`` is the column, so that each text is parsed once."""
         place = self._place(name)
         if place not in self._distinct:
-            codes, texts = pd.factorize(self.text(name))
-            self._distinct[place] = codes.astype(np.int32), texts
+            codes, texts = self._cells[place].at(self._positions)
+            if self.separator is None and (unsaved := texts == UNSAVED_FORMULA).any():
+                raise InputError(
+                    f"{self.at(int(unsaved[codes].argmax()))}: column {quote(name)} holds a formula whose "
+                    "result was never saved. Open the file in a spreadsheet, and save it again."
+                )
+            self._distinct[place] = codes, texts
         return self._distinct[place]
 
     def plain_numbers(self, name: str) -> FloatArray | None:

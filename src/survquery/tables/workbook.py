@@ -16,9 +16,9 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from survquery.errors import InputError, LimitError, SurvqueryError
+from survquery.tables.cells import Cells, encode
 from survquery.tables.grid import HEAD_ROWS, Grid, Header, find_header
 from survquery.tables.limits import check_size
-from survquery.tables.table import Cells
 from survquery.tables.text import UNSAVED_FORMULA, listing, normalise, quote
 
 # Sheets of real data pack 5 to 30 times.
@@ -75,7 +75,7 @@ def _read(data: bytes, name: str, named: Collection[str], sheet: str | None) -> 
         elif cell.value is None and cell.data_type == "n":
             rows[position][place] = UNSAVED_FORMULA
     columns = list(zip_longest(*rows[header.position :], fillvalue=""))
-    body = [Cells.of(column[1:], stored=place in stored) for place, column in enumerate(columns)]
+    body = [Cells.of(encode(column[1:]), stored=place in stored) for place, column in enumerate(columns)]
     n_rows = len(columns[0]) - 1 if columns else 0
     return Grid([column[0] for column in columns], body, n_rows, header.position + 2)
 
