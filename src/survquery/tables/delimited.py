@@ -6,6 +6,7 @@ import math
 import re
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from survquery.tables.cells import Cells, Coded, TextArray, encode
 from survquery.tables.grid import HEAD_ROWS, Grid, Header, find_header
 from survquery.tables.limits import check_size
 from survquery.tables.numbers import plain_mark
-from survquery.tables.text import FORMULA, name_key, quote
+from survquery.tables.text import FORMULA, name_key
 
 #: From this size on, columns that start as plain numbers are parsed without becoming text.
 LARGE_BYTES = 2_000_000
@@ -156,8 +157,8 @@ class _Parser:
 
     def cells(self, numeric: list[int], mark: str) -> tuple[list[Cells], int]:
         frame = self._whole(numeric, mark)
-        for place in range(self.width, frame.shape[1]):
-            self._refuse_long_rows(frame[place].to_numpy())
+        if frame.shape[1] > self.width:
+            self._refuse_long_rows(frame.iloc[:, self.width :].fillna("").to_numpy())
         numbers = {
             place: frame[place].to_numpy(dtype=np.float64)
             for place in numeric
@@ -241,13 +242,30 @@ class _Parser:
                 raise self._unclosed(int(np.argmax(codes == code)))
 
     def _refuse_long_rows(self, extra: TextArray) -> None:
-        for position in np.flatnonzero(pd.notna(extra) & (extra != "")):
-            if extra[position].strip():
-                raise InputError(
-                    f"{self.name}, row {position + self.first_row}: there are more cells than the "
-                    f"{self.width} headings, among them {quote(extra[position])}. If a cell holds "
-                    f"{self.separator!r}, put it in double quotes; otherwise give its column a heading."
-                )
+        """A row that is longer than the header has shifted, unless most rows are padded like it."""
+        for position, place in np.argwhere(extra != ""):
+            if extra[position, place].strip():
+                raise self._too_long(position)
+        stream = io.TextIOWrapper(io.BytesIO(self.body), encoding="utf-8", newline="")
+        n_long, n_rows, shifted = 0, 0, None
+        with suppress(csv.Error):  # A huge cell is no reason to doubt the rows around it.
+            for position, row in enumerate(
+                csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
+            ):
+                n_rows += any(row)
+                if len(row) > self.width and any(row):
+                    n_long += 1
+                    if shifted is None and row[self.width - 1].strip():
+                        shifted = position
+        if shifted is not None and 2 * n_long <= n_rows:
+            raise self._too_long(shifted)
+
+    def _too_long(self, position: int) -> InputError:
+        return InputError(
+            f"{self.name}, row {position + self.first_row}: there are more cells than the {self.width} "
+            f"headings. If a cell holds {self.separator!r}, put it in double quotes. Otherwise remove the "
+            "extra cells, or give their column a heading."
+        )
 
     def _unclosed(self, position: int) -> InputError:
         return InputError(
