@@ -1,0 +1,193 @@
+"""Each new answer against the history of its subject."""
+
+from collections import defaultdict
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+
+from survquery._types import IntArray
+from survquery.outcome import Conflict, Labels
+from survquery.study.answers import (
+    Answers,
+    Kind,
+    Source,
+    as_labels,
+    describe,
+    describe_label,
+    has_happened,
+    layers,
+    new_answers,
+)
+from survquery.study.database import IN_LIST, as_list
+from survquery.study.ledger import Ledger
+from survquery.study.sheet import Sheet
+
+_CONTENT = ("kind", "time", "earliest", "call_back")
+
+
+class Checker:
+    """Sets aside the rows of a sheet that are already recorded, and refuses those that contradict."""
+
+    def __init__(self, db: Connection, ledger: Ledger, sheet: Sheet, study_name: str) -> None:
+        self.db, self.ledger, self.sheet, self.study_name = db, ledger, sheet, study_name
+        self.rows = ledger.find(sheet.answers["subject"])
+        sql = f"SELECT number, answer, result, notice, extra, known FROM query WHERE number {IN_LIST}"
+        self.queries = {
+            row["number"]: row for row in db.execute(sql, (as_list(np.unique(sheet.answers["query"])),))
+        }
+
+    def check(self) -> None:
+        """Leave only new and sound rows live."""
+        self._skip_repeats()
+        for position in np.flatnonzero(self.sheet.live & (self.sheet.answers["source"] == Source.ASKED)):
+            self._check_query(position)
+        self._check_labels()
+
+    def _skip_repeats(self) -> None:
+        sheet, ledger = self.sheet, self.ledger
+        complete = (sheet.answers["source"] == Source.COMPLETE).any()
+        standing = ledger.answers[np.isfinite(ledger.counts_from)] if complete else ledger.answers
+        seen = {(key, content) for answer, content in _contents(standing) for key in (answer, (answer[0], 0))}
+        sql = f"SELECT subject, query, note FROM answer WHERE subject {IN_LIST} AND withdrawn IS NULL AND note <> ''"
+        noted = {
+            ((subject, key), note)
+            for subject, query, note in self.db.execute(sql, (as_list(ledger.numbers),))
+            for key in (query, 0)
+        }
+        positions = np.flatnonzero(sheet.live)
+        for position, (key, content) in zip(positions, _contents(sheet.answers[positions]), strict=True):
+            note = sheet.notes[position]
+            if (key, content) in seen:
+                if note and (key, note) not in noted:
+                    self._keep_only_note(position)
+                else:
+                    sheet.live[position] = False
+                    sheet.unchanged += 1
+            elif content[0] == Kind.NOTE and (key, note) in noted:
+                sheet.live[position] = False
+                sheet.unchanged += 1
+            seen.add((key, content))
+            noted.add((key, note))
+
+    def _keep_only_note(self, position: int) -> None:
+        blank = new_answers(1, Source.ASKED)[0]
+        for name in _CONTENT:
+            self.sheet.answers[name][position] = blank[name]
+
+    def _check_query(self, position: int) -> None:
+        """An answer that was asked for needs a query that has not had its answer."""
+        sheet, answer = self.sheet, self.sheet.answers[position]
+        query, id = self.queries.get(answer["query"]), sheet.ids[position]
+        if query is not None and answer["kind"] == Kind.NOTE:
+            return
+        awaited = query is not None and query["answer"] is None and query["result"] != "cancelled"
+        if query is None or not (awaited or sheet.codes[position] or self._narrows(position)):
+            problem = f"subject {id} is on no open worklist. If nobody asked for this news, record it with --unasked."
+            sheet.refuse_row(position, "subject", problem)
+            return
+        if query["extra"] and self.ledger.arm[self.rows[position]]:
+            answer["source"] = Source.EXTRA
+        if query["answer"] is None or self._narrows(position):
+            return
+        earlier = self.ledger.answers[np.searchsorted(self.ledger.answers["number"], query["answer"])]
+        same = all(np.array_equal(earlier[name], answer[name], equal_nan=True) for name in _CONTENT[:3])
+        if not (
+            same or earlier["kind"] in (Kind.NOT_REACHED, Kind.LOST) or answer["kind"] == Kind.DO_NOT_CONTACT
+        ):
+            sheet.refuse_row(
+                position,
+                "outcome",
+                f"this query of subject {id} already has the answer {self._describe(earlier, position)}, "
+                f"and the row says {self._describe(answer, position)}. {self._advice(earlier['number'])} "
+                "If this is later news, record it with --unasked.",
+            )
+
+    def _narrows(self, position: int) -> bool:
+        """Whether the row is about an event that already counts, so that it can only narrow or contradict it."""
+        return bool(
+            has_happened(self.sheet.answers[position]) & self.ledger.labels.happened[self.rows[position]]
+        )
+
+    def _check_labels(self) -> None:
+        sheet, known = self.sheet, self.ledger.known.copy()
+        self._refuse_double_answers()
+        timed = np.flatnonzero(sheet.live & ~np.isnan(sheet.answers["time"]))
+        for layer in layers(self.rows[timed]):
+            positions = timed[layer]
+            rows, answers = self.rows[positions], sheet.answers[positions]
+            before, told = known[rows], as_labels(answers)
+            conflicts = before.conflicts(told)
+            # Found working and found broken at one and the same time leaves no room for the event.
+            no_room = (answers["kind"] == Kind.EVENT_BY) & np.isnan(answers["earliest"]) & (told.time > 0)
+            conflicts[
+                no_room & (told.time == before.event_free_until) & (before.time > 0) & ~_exact(before)
+            ] = Conflict.BEFORE_FOLLOW_UP
+            for i in np.flatnonzero(conflicts):
+                self._refuse_conflict(positions[i], Conflict(conflicts[i]), before[i : i + 1])
+            sound = sheet.live[positions]
+            known[rows[sound]] = before[sound].merged(told[sound])
+
+    def _refuse_double_answers(self) -> None:
+        sheet = self.sheet
+        by_query: dict[int, list[int]] = defaultdict(list)
+        for position in np.flatnonzero(
+            sheet.live & (sheet.answers["query"] > 0) & (sheet.answers["kind"] > 0)
+        ):
+            by_query[sheet.answers["query"][position]].append(position)
+        for positions in by_query.values():
+            for position in positions if len(positions) > 1 else ():
+                rows = " and ".join(map(str, sheet.table.rows[positions][:5]))
+                problem = (
+                    f"subject {sheet.ids[position]} has different answers in rows {rows}. Keep one of them."
+                )
+                sheet.refuse_row(position, "outcome", problem)
+
+    def _refuse_conflict(self, position: int, conflict: Conflict, before: Labels) -> None:
+        answer, row = self.sheet.answers[position], self.rows[position]
+        stated = f"subject {self.sheet.ids[position]} has {self._describe(answer, position)} here, but"
+        known = describe_label(before, 0, self.ledger.entry[row])
+        if conflict == Conflict.OLD_NEWS:
+            # Older news is true enough, unless the caller was asked for what came after it.
+            query = self.queries.get(answer["query"])
+            asked_from = min(query["known"] or 0, self.ledger.labels.time[row]) if query else 0
+            if answer["kind"] != Kind.EVENT_FREE or answer["time"] >= asked_from:
+                return
+        earlier = self._find_contradicted(position, conflict)
+        if earlier is None:
+            advice = "That comes from another row of this file. Mend one of the two."
+        else:
+            known, advice = self._describe(earlier, position), self._advice(earlier["number"])
+        self.sheet.refuse_row(position, "when", f"{stated} {known} is already known. {advice}")
+
+    def _find_contradicted(self, position: int, conflict: Conflict) -> Any:
+        """The latest recorded answer that a row contradicts, or None if it contradicts another row."""
+        own: IntArray = np.flatnonzero(
+            (self.ledger.rows == self.rows[position]) & ~np.isnan(self.ledger.answers["time"])
+        )
+        earlier = self.ledger.answers[own]
+        labels, told = as_labels(earlier), as_labels(self.sheet.answers[np.full(len(own), position)])
+        conflicts = labels.conflicts(told)
+        against = conflicts > (Conflict.NONE if conflict == Conflict.OLD_NEWS else Conflict.OLD_NEWS)
+        if not against.any() and conflict == Conflict.BEFORE_FOLLOW_UP:
+            against = labels.event_free_until == told.time
+        return earlier[against][-1] if against.any() else None
+
+    def _describe(self, answer: Any, position: int) -> str:
+        entry = self.ledger.entry[self.rows[position]]
+        return repr(describe(Kind(answer["kind"]).word, answer["time"], answer["earliest"], entry))
+
+    def _advice(self, number: int) -> str:
+        return (
+            f"If the earlier answer is wrong, withdraw it with `survquery undo {self.study_name} {number}`."
+        )
+
+
+def _exact(labels: Labels) -> Any:
+    return labels.happened & np.isnan(labels.earliest)
+
+
+def _contents(answers: Answers) -> Any:
+    """Each answer's subject and query, and what it says, as keys. NaN becomes a value that equals itself."""
+    content = (np.nan_to_num(answers[name], nan=-np.inf).tolist() for name in _CONTENT)
+    return zip(answers[["subject", "query"]].tolist(), zip(*content, strict=True), strict=True)

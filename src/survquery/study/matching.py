@@ -1,0 +1,113 @@
+"""Which subject and query each row of an answer file belongs to."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from sqlite3 import Connection, Row
+
+import numpy as np
+
+from survquery.errors import InputError
+from survquery.study.answers import Source
+from survquery.study.database import IN_LIST, as_list, scalar
+from survquery.study.sheet import Sheet
+
+_MOST_ZEROS = 20
+
+
+def find_subject(db: Connection, id: object) -> int:
+    """The key of the subject with this ID."""
+    text = str(id).strip()
+    number = scalar(db, "SELECT number FROM subject WHERE id = ?", text)
+    if number is None:
+        raise InputError(_unknown_id(db, text).replace("there", "There", 1))
+    return number
+
+
+def find_subjects(db: Connection, ids: Iterable[str]) -> dict[str, int]:
+    """The keys of those ``ids`` that are in the study."""
+    return dict(map(tuple, db.execute(f"SELECT id, number FROM subject WHERE id {IN_LIST}", (as_list(ids),))))
+
+
+def match_rows(db: Connection, sheet: Sheet) -> None:
+    """Fill in each live row's subject and, if it was asked for, its query. The code decides, not the ID."""
+    positions = np.flatnonzero(~sheet.blank)
+    codes = {position: _tidy_code(sheet.codes[position]) for position in positions if sheet.codes[position]}
+    sql = f"SELECT code, q.number, subject, id FROM query q LEFT JOIN subject s ON s.number = subject WHERE code {IN_LIST}"
+    queries = {row["code"]: row for row in db.execute(sql, (as_list(codes.values()),))}
+    subjects = find_subjects(db, sheet.ids[positions])
+    padded = _padded_ids(db) if len(codes) < len(positions) and len(positions) > 1 else {}
+    for position in positions:
+        if position in codes:
+            _match_code(sheet, position, queries.get(codes[position]), subjects)
+            continue
+        id = sheet.ids[position]
+        if id not in subjects:
+            problem = _unknown_id(db, id) if id else "the row has an answer, but no query code and no ID."
+            sheet.refuse_row(position, "subject", problem)
+            continue
+        sheet.answers["subject"][position] = subjects[id]
+        if id in padded:
+            sheet.remarks.append(
+                f"Row {sheet.table.rows[position]} was taken as subject {id}. If a spreadsheet dropped the zeros "
+                f"of {padded[id]}, undo that answer."
+            )
+        if sheet.answers["source"][position] == Source.ASKED:
+            sql = "SELECT max(number) FROM query WHERE subject = ? AND code IS NOT NULL"
+            sheet.answers["query"][position] = scalar(db, sql, subjects[id]) or 0
+    sheet.answers["query"][sheet.answers["source"] != Source.ASKED] = 0
+
+
+def _match_code(sheet: Sheet, position: int, query: Row | None, subjects: dict[str, int]) -> None:
+    code, typed = sheet.codes[position], sheet.ids[position]
+    if query is None:
+        problem = (
+            f"{code!r} is not a query code of this study. Check the code, and that this is the right study."
+        )
+        sheet.refuse_row(position, "subject", problem)
+    elif query["subject"] is None:
+        sheet.live[position] = False
+        sheet.remarks.append(f"Row {sheet.table.rows[position]} was skipped: its subject has been erased.")
+    elif _is_another_id(typed, query["id"], typed in subjects):
+        problem = (
+            f"query {code} was issued for subject {query['id']}, but the row says {typed}. "
+            "If only some columns were sorted, the answers may have moved too: check them against the list."
+        )
+        sheet.refuse_row(position, "subject", problem)
+    else:
+        sheet.answers["subject"][position], sheet.answers["query"][position] = (
+            query["subject"],
+            query["number"],
+        )
+        sheet.ids[position] = query["id"]
+
+
+def _tidy_code(text: str) -> str:
+    letters = re.sub(r"[\W_]", "", text).upper()
+    return f"{letters[:5]}-{letters[5:]}"
+
+
+def _is_another_id(typed: str, id: str, in_study: bool) -> bool:
+    """Whether ``typed`` is more than a spreadsheet's rendering of ``id``: without zeros, rounded or as a date."""
+    if typed.casefold() == id.casefold():
+        return False
+    try:
+        shown, true = Decimal(typed.replace(",", "." if "e" in typed.lower() else "")), Decimal(id)
+        # Spreadsheets keep 15 digits, and show fewer in scientific notation.
+        last_digit = max(int(shown.as_tuple().exponent), shown.adjusted() - 14)
+        return shown != true and (last_digit <= 0 or abs(shown - true) >= Decimal(10) ** last_digit)
+    except (InvalidOperation, ArithmeticError, ValueError):
+        return in_study
+
+
+def _padded_ids(db: Connection) -> dict[str, str]:
+    """IDs with leading zeros, by what a spreadsheet would leave of them."""
+    padded = db.execute("SELECT id FROM subject WHERE id >= '0' AND id < '1'")
+    return {id.lstrip("0"): id for (id,) in padded if id.isdigit()}
+
+
+def _unknown_id(db: Connection, id: str) -> str:
+    spellings = [id.upper(), id.lower(), *("0" * zeros + id for zeros in range(1, _MOST_ZEROS))]
+    near = next(iter(find_subjects(db, spellings)), None)
+    hint = f"Did you mean {near}? IDs are text, so zeros and capitals count." if near else "Check the ID."
+    return f"there is no subject {id!r} in this study. {hint}"
