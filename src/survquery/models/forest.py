@@ -1,6 +1,7 @@
 """The random survival forest."""
 
-from math import ceil, log2, sqrt
+from collections.abc import Callable
+from math import ceil, floor, log2, sqrt
 from numbers import Integral, Real
 from typing import Any
 
@@ -132,18 +133,24 @@ class RandomSurvivalForest(SurvivalModel):
         if self.oob_score and not self.bootstrap:
             raise InputError("oob_score needs bootstrap=True: without it, no row is out of bag.")
         _count("n_estimators", self.n_estimators, 1)
-        named: dict[Any, int] = {"sqrt": int(sqrt(n_columns)), "log2": int(log2(n_columns)), None: n_columns}
-        if isinstance(self.max_features, str) and self.max_features not in named:
-            raise unknown_name("max_features", self.max_features, ["sqrt", "log2"])
-        max_features = named.get(self.max_features, self.max_features) or self.max_features == "log2"
         min_leaf = _count("min_samples_leaf", self.min_samples_leaf, 1, n)
         return Rules(
             exact=self.criterion == "logrank",
             max_depth=n if self.max_depth is None else _count("max_depth", self.max_depth, 0),
             min_split=max(_count("min_samples_split", self.min_samples_split, 2, n), 2 * min_leaf),
             min_leaf=min_leaf,
-            max_features=min(_count("max_features", max_features, 1, n_columns), n_columns),
+            max_features=self._columns_tried(n_columns),
         )
+
+    def _columns_tried(self, n_columns: int) -> int:
+        if isinstance(self.max_features, str):
+            named = {"sqrt": sqrt(n_columns), "log2": log2(n_columns)}
+            if self.max_features not in named:
+                raise unknown_name("max_features", self.max_features, named)
+            return max(int(named[self.max_features]), 1)
+        if self.max_features is None:
+            return n_columns
+        return _count("max_features", self.max_features, 1, n_columns, floor)
 
     def _n_past(self, times: FloatArray) -> IntArray:
         return np.searchsorted(self.event_times_, times, side="right")
@@ -206,12 +213,14 @@ def _grow(
     return layout.join(map_threads(grow_block, blocks(len(seeds), _BLOCK_SIZE // n, n_threads), n_threads))
 
 
-def _count(name: str, value: Any, least: int, whole: int | None = None) -> int:
+def _count(
+    name: str, value: Any, least: int, whole: int | None = None, rounded: Callable[[float], int] = ceil
+) -> int:
     """A parameter that is a count or, where there is a ``whole``, a share of it."""
     if isinstance(value, Integral):
         if int(value) >= least:
             return int(value)
     elif whole is not None and isinstance(value, Real) and 0 < float(value) <= 1:
-        return max(ceil(float(value) * whole), least)
+        return max(rounded(float(value) * whole), least)
     share = "" if whole is None else ", or a share above 0 and up to 1"
     raise InputError(f"{name} is {value!r}, but must be a whole number of {least} or more{share}.")

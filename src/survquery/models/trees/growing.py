@@ -27,6 +27,8 @@ from survquery.models.trees.workspace import Positions, Rules, Sample, Workspace
 NO_VARIANCE = 1e-11
 #: Up to this many levels, a category competes with other columns on its plain statistic.
 FREE_LEVELS = 4
+#: The squared statistic that each further level gains on pure noise: ``2 / pi`` on average, plus a margin.
+NOISE_PER_LEVEL = 0.85
 
 ONE = np.uint64(1)
 
@@ -311,13 +313,13 @@ def _sort_levels(order: Positions, work: Workspace) -> None:
 def _discounted(statistic: float, n_levels: int, n_rows: int, work: Workspace) -> float:
     """Take off what sorting many levels by outcome gains on pure noise, or such a column wins every node.
 
-    That is ``2 / pi`` a level, and more where rows count several times.
+    The gain is larger where rows count several times.
     """
     total = squares = 0.0
     for i in range(n_rows):
         total += work.node[i]["weight"]
         squares += work.node[i]["weight"] ** 2
-    return max(statistic - (n_levels - FREE_LEVELS) * 2 / np.pi * squares / total, statistic / n_levels)
+    return max(statistic - (n_levels - FREE_LEVELS) * NOISE_PER_LEVEL * squares / total, statistic / n_levels)
 
 
 @subkernel

@@ -1,0 +1,76 @@
+"""Time the forest beside rftvc and comprisk: same data, trees, depth, leaf size and threads.
+
+The peers need Python 3.12 or later: pip install ".[datasets]" rftvc comprisk
+"""
+
+import argparse
+
+import comprisk
+import numpy as np
+import rftvc
+from forest_cohorts import COHORTS, split
+from timing import milliseconds, print_header, print_row, timed
+
+from survquery import RandomSurvivalForest, metrics
+
+
+def fit_survquery(X, y, **shared):
+    return RandomSurvivalForest(**shared).fit(X, y)
+
+
+def fit_rftvc(X, y, **shared):
+    forest = rftvc.SurvivalForestTV(ntime=50, min_ids_leaf=3, min_events_leaf=1, **shared)
+    return forest.fit(X, rftvc.make_survival_y(y["time"], y["event"]))
+
+
+def fit_comprisk(X, y, max_depth, **shared):
+    forest = comprisk.CompetingRiskForest(max_depth=max_depth or 1000, **shared)
+    return forest.fit(X, y["time"], y["event"].astype(int))
+
+
+FORESTS = {"survquery": fit_survquery, "rftvc": fit_rftvc, "comprisk": fit_comprisk}
+
+
+def measure(fit, data, **shared):
+    """Seconds to fit, seconds to predict the test rows, and their C-index."""
+    X, X_test, y, y_test = data
+    fit_seconds, forest = timed(fit, X, y, **shared)
+    # comprisk builds its leaves' tables on the first call; the faster second call is the one that counts.
+    predict_seconds, risk = min((timed(forest.predict, X_test) for _ in range(2)), key=lambda run: run[0])
+    return fit_seconds, predict_seconds, metrics.concordance_index(y_test, risk)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", nargs="+", default=COHORTS)
+    parser.add_argument(
+        "--seeds", type=int, default=10, help="splits of a cohort; a third as many if it is large"
+    )
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+
+    for fit in FORESTS.values():
+        measure(fit, split("grace", 0), n_estimators=10, max_depth=10, n_jobs=options.threads)
+    names = " / ".join(FORESTS)
+    print_header("Cohort", "Depth", f"Fit, ms: {names}", "Gain", "Predict, ms", "Gain", "Test C-index")
+    for name in options.cohorts:
+        splits = [split(name, seed) for seed in range(options.seeds)]
+        n, n_columns = splits[0][0].shape
+        splits = splits[: -(-len(splits) // 3)] if n * n_columns > 500_000 else splits
+        for depth in (10, None):
+            shared = {"n_estimators": 100, "max_depth": depth, "n_jobs": options.threads}
+            runs = np.array(
+                [
+                    [measure(fit, data, random_state=seed, **shared) for fit in FORESTS.values()]
+                    for seed, data in enumerate(splits)
+                ]
+            )
+            cells = []
+            for seconds in np.median(runs[:, :, :2], axis=0).T:
+                cells += [" / ".join(map(milliseconds, seconds)), f"{seconds[1:].min() / seconds[0]:.1f}x"]
+            accuracy = " / ".join(f"{c_index:.4f}" for c_index in runs[:, :, 2].mean(axis=0))
+            print_row(f"{name}, {n:,} x {n_columns}", depth or "full", *cells, accuracy)
+
+
+if __name__ == "__main__":
+    main()
