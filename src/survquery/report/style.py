@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 #: After Okabe and Ito, who chose them to stay apart for colour-blind readers. Their yellow is too pale
 #: for a line on white, so an indigo stands in for it.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#332288", "#E69F00", "#CC79A7", "#56B4E9")
 INK = "#222222"
 GREY = "#6B6B6B"
 #: Colour never carries a meaning alone: each series also has one of these.

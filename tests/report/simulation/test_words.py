@@ -35,7 +35,7 @@ def test_a_lead_within_noise_is_not_called_a_win():
 
 
 def test_random_may_win():
-    assert "No strategy beats asking at random" in said({FAST: 0.03, RANDOM: 0.1})
+    assert "no strategy beats asking at random" in said({FAST: 0.03, RANDOM: 0.1})
 
 
 def test_a_target_that_is_not_reached_gives_no_number_for_it():
@@ -57,6 +57,10 @@ def test_several_datasets_and_models():
     assert text.startswith("With variance and the m model")
     assert "on 2 of 2 datasets, after about 290 queries" in text
     assert "The m model beats the deep model" in text
+
+
+def test_strategies_are_compared_even_if_the_best_model_ran_only_one():
+    assert "With the m model, variance beats random" in said({("deep", "own"): 0.3, FAST: 0.1, RANDOM: 0.02})
 
 
 def test_only_the_fraction_oracle_is_said_to_leak():

@@ -93,7 +93,7 @@ def _curves_image(findings: Findings, dataset: str, **choices: str) -> Image:
     legend_rows = ceil(len(labels) / figures.legend_columns(labels))
     return render_image(
         lambda figure: figures.plot_learning_curves(
-            findings.results, dataset, ax=figure.subplots(), **choices
+            findings.by_dataset[dataset], ax=figure.subplots(), **choices
         ),
         (_WIDTH, 3.3 + 0.16 * legend_rows),
         f"Learning curves of {dataset}, one for each strategy. The tables below sum them up.",
@@ -102,16 +102,16 @@ def _curves_image(findings: Findings, dataset: str, **choices: str) -> Image:
 
 def _queries_image(findings: Findings, dataset: str) -> Image:
     return render_image(
-        partial(_draw_queries, findings.results, dataset),
+        partial(_draw_queries, findings.by_dataset[dataset]),
         (_WIDTH, 0.9 + 0.5 * len(findings.arms)),
         f"Histograms of queries per subject in {dataset}, and the share exhausted, for each strategy.",
     )
 
 
-def _draw_queries(results: Results, dataset: str, figure: Figure) -> None:
-    left, right = figure.subplots(ncols=2, width_ratios=[2.4, 1])
-    figures.plot_queries_per_subject(results, dataset, ax=left)
-    figures.plot_share_exhausted(results, dataset, ax=right)
+def _draw_queries(results: Results, figure: Figure) -> None:
+    left, right = figure.subplots(ncols=2, width_ratios=[2.4, 1], gridspec_kw={"wspace": 0.08})
+    figures.plot_queries_per_subject(results, ax=left)
+    figures.plot_share_exhausted(results, ax=right)
     right.set_yticks([])
     right.set_title("", loc="left")
 

@@ -60,8 +60,9 @@ def plot_learning_curves(
         step = max(len(np.unique(queries)) // _MARKERS_A_CURVE, 1)
         marks: dict[str, Any] = {
             "markevery": (step * number // len(arms), step),
-            "markersize": 4.5,
-            "markeredgewidth": 0,
+            "markersize": 6,
+            "markeredgewidth": 0.5,
+            "markeredgecolor": "white",
         }
         lines += ax.plot(queries, middle, linewidth=1.2, label=literal(names[arm]), **marks, **looks[arm])
     for arm, level in curves[curves["strategy"] == BENCHMARK].groupby(ARM, sort=False)["c_index"]:

@@ -1,5 +1,6 @@
 """What a simulation found, worked out once for the words and the tables."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +50,15 @@ class Findings:
         self.datasets: list[str] = list(self.curves["dataset"].unique())
         self.models: list[str] = list(self.curves["model"].unique())
         self.repeats: int = self.curves["repeat"].nunique()
+
+    @cached_property
+    def by_dataset(self) -> dict[str, Results]:
+        """The results with one dataset's curves each, so that no figure has to search all of them."""
+        parts = self.curves.groupby("dataset", sort=False)
+        queries = self.results.queries.groupby("dataset", sort=False)
+        return {
+            name: replace(self.results, curves=rows, queries=queries.get_group(name)) for name, rows in parts
+        }
 
     @cached_property
     def scores(self) -> dict[Arm, float]:

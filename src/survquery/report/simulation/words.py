@@ -11,7 +11,7 @@ _ALPHA = 0.05
 _LEAK = (
     "These runs use the paper's oracle, fraction, whose interim answers are a share of the hidden final "
     "time. That leaks the outcome as no real follow-up does, so use them only to compare with the paper. "
-    "Before you set a budget, simulate again with an --oracle that resembles your own follow-up."
+    "Before you set a budget, simulate again with an oracle that resembles your own follow-up."
 )
 
 
@@ -28,7 +28,7 @@ def conclusions(findings: Findings) -> list[str]:
         return [
             "There are too few events to compare strategies: the C-index is undefined in every test fold."
         ]
-    paragraphs = [_how_many(findings, best), _which_strategy(findings, best)]
+    paragraphs = [_how_many(findings, best), _which_strategy(findings)]
     others = [findings.best(model) for model in findings.models if model != best[0]]
     paragraphs += [_which_model(findings, best, other) for other in others if other]
     if len(findings.datasets) == 1:
@@ -78,9 +78,8 @@ def _how_many(findings: Findings, best: Arm) -> str:
     if near.empty:
         return f"{text} Asking at random does not get that close within the simulation."
     if several and set(near.index) != set(rows.index[np.isfinite(rows["near"])]):
-        return (
-            f"{text} Asking at random gets there on {len(near)}."  # Medians of other datasets would mislead.
-        )
+        # No median here: one over other datasets than the first would mislead.
+        return f"{text} Asking at random gets there on {len(near)} of the {len(rows)}."
     return f"{text} Asking at random gets there {_after(near)}."
 
 
@@ -108,21 +107,27 @@ def _on_several(name: str, rows: pd.DataFrame) -> str:
     return f"With {name}, the C-index comes {goal} on {len(near)} of {len(rows)} datasets, {_after(near)}."
 
 
-def _which_strategy(findings: Findings, best: Arm) -> str:
-    rivals = [arm for arm in findings.scores if arm[0] == best[0] and arm != best]
-    if not rivals:
-        return ""
+def _which_strategy(findings: Findings) -> str:
+    """Compare the strategies of the best model that was run with more than one."""
+    for best in sorted(findings.scores, key=findings.scores.__getitem__, reverse=True):
+        if rivals := [arm for arm in findings.scores if arm[0] == best[0] and arm != best]:
+            where = f"With the {best[0]} model" if len(findings.models) > 1 else "On these data"
+            return f"{where}, {_verdict(findings, best, rivals)}"
+    return ""
+
+
+def _verdict(findings: Findings, best: Arm, rivals: list[Arm]) -> str:
     other = findings.baseline(best) or max(rivals, key=findings.scores.__getitem__)
     # The winner is picked after the fact, so the intervals allow for every rival that it had.
     leads = {arm: paired_difference(findings.curves, best, arm, alpha=_ALPHA / len(rivals)) for arm in rivals}
     contrast = _contrast(findings, best, other, leads[other])
     if best[1] == BASELINE:
-        return f"No strategy beats asking at random. {contrast}"
+        return f"no strategy beats asking at random. {contrast}"
     if not leads[other].low > 0:
-        return f"No strategy is clearly better than {_strategy(other)}. {contrast}"
+        return f"no strategy is clearly better than {_strategy(other)}. {contrast}"
     tied = [_strategy(arm) for arm in rivals if not leads[arm].low > 0]
     ties = f" The lead over {_listed(tied)} is within noise." if tied else ""
-    return f"On these data, {_strategy(best)} beats {_strategy(other)}. {contrast}{ties}"
+    return f"{_strategy(best)} beats {_strategy(other)}. {contrast}{ties}"
 
 
 def _which_model(findings: Findings, best: Arm, other: Arm) -> str:
