@@ -34,6 +34,14 @@ def test_a_lead_within_noise_is_not_called_a_win():
     assert "The lead over" in said({FAST: 0.2, OTHER: 0.199, RANDOM: 0.03})
 
 
+def test_smoothing_never_promises_a_level_before_the_curve_has_it():
+    def jump(curves):
+        values = np.where(curves["round_number"] < 3, 0.75, 0.95)
+        return curves.assign(c_index=np.where(curves["strategy"] == "fully-labelled", 0.8, values))
+
+    assert "about 30 queries" in answer(with_curves(made_up_results({FAST: 0.1}), jump))[0]
+
+
 def test_random_may_win():
     assert "no strategy beats asking at random" in said({FAST: 0.03, RANDOM: 0.1})
 

@@ -38,6 +38,12 @@ def exhaustion(queries: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _queries_needed(curve: pd.DataFrame, goal: float) -> float:
+    """A centred average looks four rounds ahead, and a budget can't: the curve itself must have got there."""
+    arrived = curve.loc[curve["c_index"] >= goal, "queries"].min()
+    return float(np.fmax(comparison.queries_to_reach(curve, goal), arrived))
+
+
 class Findings:
     """The comparisons that a report draws on."""
 
@@ -97,7 +103,7 @@ class Findings:
             if np.isnan(full) or curve["c_index"].isna().all():
                 continue
             start = 0.5 if np.isnan(start) else start
-            costs = [comparison.queries_to_reach(curve, goal) for goal in ((start + full) / 2, full - NEAR)]
+            costs = [_queries_needed(curve, goal) for goal in ((start + full) / 2, full - NEAR)]
             table.loc[key, ["benchmark", "half", "near"]] = [
                 full,
                 *([0, 0] if start >= full - NEAR else costs),
