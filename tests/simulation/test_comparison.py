@@ -107,6 +107,12 @@ def test_the_control_sets_an_arm_against_itself_and_needs_repeats():
     assert comparison.control_saving(stack(first, runs(B, step(26), repeat=1)), B)["saving"].item() == 2
 
 
+def test_the_control_does_not_count_a_harder_test_fold_as_a_loss():
+    easy = stack(runs(B, step(56)), runs(("m", BENCHMARK), [0.8]))
+    hard = easy.assign(repeat=1, c_index=easy["c_index"] - 0.05)
+    assert comparison.control_saving(stack(easy, hard), B)["saving"].item() == 1
+
+
 def test_the_paired_interval_is_the_corrected_resampled_t():
     level, gains = np.array([0.6, 0.9, 0.7, 0.8, 0.5]), [0.01, 0.03, 0.02, 0.0, 0.04]
     curves = stack(runs(A, *(level + gains)[:, None]), runs(B, *level[:, None]))

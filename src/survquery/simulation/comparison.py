@@ -114,14 +114,19 @@ def query_savings(curves: pd.DataFrame, baseline: Arm | None = None) -> pd.DataF
 def control_saving(curves: pd.DataFrame, arm: Arm) -> pd.DataFrame:
     """The :func:`query_saving` of an arm's later repeats over its earlier ones, which is due to chance alone.
 
-    The halves have fewer runs than the arm and share no folds, so this overstates the noise. With one
-    repeat the result is empty.
+    Two arms share their test folds and the halves don't, so each fold's curve is first shifted by how far
+    its benchmark lies from the dataset's mean one. The halves still have fewer runs than an arm, and other
+    starting sets, so this overstates the noise. With one repeat the result is empty.
     """
     rows = _select(curves, arm)
     later = rows["repeat"] > rows["repeat"].drop_duplicates().median()
     if not later.any():
         return query_saving(rows, arm, arm).iloc[:0]
-    halves = rows.assign(strategy=np.where(later, "later", "earlier"))
+    benchmark = curves[(curves["model"] == arm[0]) & (curves["strategy"] == BENCHMARK)]
+    levels = benchmark.groupby(["dataset", *_FOLD])["c_index"].mean()
+    luck = levels - levels.groupby(level="dataset").transform("mean")
+    shift = rows.join(luck.rename("luck"), on=["dataset", *_FOLD])["luck"].fillna(0).to_numpy()
+    halves = rows.assign(strategy=np.where(later, "later", "earlier"), c_index=rows["c_index"] - shift)
     return query_saving(halves, (arm[0], "later"), (arm[0], "earlier"))
 
 
