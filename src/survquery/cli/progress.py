@@ -66,14 +66,18 @@ class _Clock:
     """Estimates the time left from the work of this sitting, so that resumed runs don't flatter it."""
 
     def __init__(self) -> None:
-        self._start: tuple[float, float] | None = None
+        self._marks: list[tuple[float, float]] = []
 
     def describe(self, now: "Progress") -> str:
-        self._start = began, first_share = self._start or (time.monotonic(), now.share)
-        words = f"{now.finished:,} of {now.runs:,} runs finished"
-        if now.share == first_share or now.finished == now.runs:
+        moment, words = time.monotonic(), f"{now.finished:,} of {now.runs:,} runs finished"
+        if len(self._marks) < 2:
+            self._marks.append((moment, now.share))
+        if len(self._marks) < 2 or now.finished == now.runs:
             return words
-        left = (time.monotonic() - began) * (1 - now.share) / (now.share - first_share)
+        # The first run also pays for starting workers and compiling, so it is left out as soon as it can be.
+        start, first = self._marks
+        since, share = first if moment - first[0] > (first[0] - start[0]) / 2 else start
+        left = (moment - since) * (1 - now.share) / (now.share - share)
         return f"{words}, about {timedelta(seconds=round(left))} left"
 
 

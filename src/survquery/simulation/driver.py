@@ -186,7 +186,7 @@ def _plan(
     models = {model.label: model for model, _ in arms if benchmark}
     every_arm: list[tuple[Part, Part | None]] = [*arms, *((model, None) for model in models.values())]
     places = product(cohorts, every_arm, range(protocol.repeats), range(protocol.folds))
-    runs = (Run(cohort, protocol, *arm, repeat, fold) for cohort, arm, repeat, fold in places)
+    runs = (Run(cohort, protocol, arm[0], arm[1], repeat, fold) for cohort, arm, repeat, fold in places)
     return {run.key: run for run in runs}
 
 

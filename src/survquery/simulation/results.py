@@ -136,14 +136,9 @@ def _stack(parts: Mapping[Key, dict[str, list[Any]]]) -> pd.DataFrame:
 def _read_table(folder: Path, name: str) -> pd.DataFrame:
     path, types = folder / f"{name}.csv", _KEY_TYPES | _COLUMNS[name]
     try:
-        return pd.read_csv(
-            path,
-            usecols=list(types),
-            dtype=types,
-            keep_default_na=False,
-            na_values=[""],
-            float_precision="round_trip",
-        )
+        # As text first: older pandas rounds the last digit of a number that it parses itself.
+        text = pd.read_csv(path, usecols=list(types), dtype=str, keep_default_na=False, na_values=[""])
+        return text.astype(types)
     except ValueError as error:
         raise InputError(
             f"{path} is not as the simulation wrote it ({error}). Move it away, and run the same "

@@ -19,9 +19,8 @@ class Scorer:
         self._features = features
         self._y_train = y_train
         self._y = for_concordance(y_test)
-        self._times = np.unique(
-            np.linspace(*np.percentile(y_train["time"], _BRIER_PERCENTILES), _BRIER_TIMES)
-        )
+        first, last = np.percentile(y_train["time"], _BRIER_PERCENTILES)
+        self._times = np.unique(np.linspace(first, last, _BRIER_TIMES))
 
     def c_index(self, model: Any) -> float:
         """Harrell's C, or Wolbers' with a competing event. NaN without a model or a comparable pair."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from survquery.cli.commands.simulate import CARRY_ON, simulate_and_report
-from survquery.cli.progress import jobs_option, stopping_with
+from survquery.cli.progress import stopping_with
 
 
 @click.command()
@@ -16,8 +16,7 @@ from survquery.cli.progress import jobs_option, stopping_with
     metavar="DIR",
     help="The results' folder (default: survquery-demo).",
 )
-@jobs_option
-def command(out: Path, jobs: int) -> None:
+def command(out: Path) -> None:
     """Run a small simulation on generated data, offline.
 
     It compares the default model and strategy with the paper's best and with random follow-up, and
@@ -35,4 +34,5 @@ def command(out: Path, jobs: int) -> None:
             f"Following up a generated cohort of {len(cohort.y):,} subjects, with hidden outcomes.",
             err=True,
         )
-        simulate_and_report(cohort, out=out, jobs=jobs, rounds=40)
+        # Worker processes would take longer to start than these runs take.
+        simulate_and_report(cohort, out=out, jobs=1, rounds=30)
