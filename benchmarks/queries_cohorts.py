@@ -9,7 +9,7 @@ from survquery.datasets import Dataset, list_datasets
 
 def held_out():
     """Every SurvSet cohort of 500 to 3,000 subjects that the paper did not use, then one generated cohort."""
-    listed = list_datasets().query("problem == '' and not paper and 500 <= subjects <= 3000")
+    listed = list_datasets().query("problem == '' and not paper and 500 <= subjects <= 3000", engine="python")
     return [*map(load_dataset, listed["dataset"]), interactions_only()]
 
 

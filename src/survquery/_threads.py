@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,3 +30,13 @@ def blocks(n: int, longest: int, n_threads: int = 1) -> list[slice]:
     """Cut ``range(n)`` into even blocks of at most ``longest``, the same number for each thread."""
     count = min(n, -(-n // (max(longest, 1) * n_threads)) * n_threads)
     return [slice(n * block // count, n * (block + 1) // count) for block in range(count)]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Keep matrix products on one thread, since their last digits depend on the number of threads."""
+    return _blas().limit(limits=1)

@@ -13,6 +13,7 @@ from survquery._threads import thread_count
 from survquery._types import FloatArray, IntArray
 from survquery.errors import ContradictionError, InputError
 from survquery.models import Features, SurvivalModel, make_model
+from survquery.models.competing import adapt_to
 from survquery.models.seeds import Seed, draw_seeds
 from survquery.outcome import Labels, as_numbers
 from survquery.strategies import Pool, Ranking, Strategy, find_strategy, paper
@@ -78,7 +79,7 @@ class ActiveLearner:
         """The model, fitted on first use to the answers so far; None while there are none."""
         if self._fitted is None and self._labels.answered.any():
             y = self._labels.outcome()
-            self._fitted = clone(self._model).fit(self._cohort[self._labels.answered], y)
+            self._fitted = adapt_to(clone(self._model), y).fit(self._cohort[self._labels.answered], y)
         return self._fitted
 
     def encode(self, X: Any) -> Features:

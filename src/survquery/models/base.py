@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from survquery._types import FloatArray, Outcome
+from survquery._types import FloatArray, IntArray, Outcome
 from survquery.errors import InputError, LimitError
 from survquery.metrics import concordance_index
 from survquery.models.features import Features
@@ -152,6 +152,10 @@ class SurvivalModel(BaseEstimator, ABC):
             return curve(features, asked, since)
         distinct, columns = np.unique(asked, return_inverse=True)
         return curve(features, distinct, since)[:, columns]
+
+    def _n_past(self, times: FloatArray) -> IntArray:
+        """How many of the training set's event times have passed by each time."""
+        return np.searchsorted(self.event_times_, times, side="right")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "encoder_")

@@ -152,9 +152,6 @@ class RandomSurvivalForest(SurvivalModel):
             return n_columns
         return _count("max_features", self.max_features, 1, n_columns, floor)
 
-    def _n_past(self, times: FloatArray) -> IntArray:
-        return np.searchsorted(self.event_times_, times, side="right")
-
     def _leaf_risks(self, leaves: Leaves, n_past: IntArray) -> FloatArray:
         risks = np.empty(leaves.shape)
         tree_risks(self.trees_, leaves, n_past, risks, np.zeros(len(n_past)))

@@ -8,11 +8,12 @@ from sklearn.base import clone
 
 from survquery.errors import InputError, unknown_name
 from survquery.models.base import SurvivalModel
+from survquery.models.blend import BlendedSurvivalModel
 from survquery.models.conditional import ConditionalModel
 from survquery.models.forest import RandomSurvivalForest
 
 MODELS: dict[str, Callable[[], SurvivalModel]] = {
-    "default": partial(RandomSurvivalForest, min_samples_leaf=10),
+    "default": BlendedSurvivalModel,
     # The forest of Dedja, Nakano and Vens (2023).
     "forest": partial(RandomSurvivalForest, max_depth=10, criterion="logrank"),
 }

@@ -1,0 +1,106 @@
+"""A penalised Cox model that needs no tuning."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from survquery._threads import blocks
+from survquery._types import FloatArray, IntArray
+from survquery.models.cox.basis import Basis
+from survquery.models.cox.likelihood import Evaluation, RiskSets, maximise
+from survquery.models.features import Features
+
+#: The prior variance of a term that has passed a score test.
+ADMITTED_VARIANCE = 0.05
+#: The most single columns (of wide data) and products that can be admitted.
+MAX_SINGLES, MAX_PRODUCTS = 256, 16
+#: Rows whose terms are held at once, where they need not all be.
+BLOCK_ROWS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Cox:
+    """A fitted model. Its terms are those of the basis, then single columns and products that proved themselves."""
+
+    basis: Basis
+    singles: IntArray
+    #: Pairs of earlier terms; shape (2, n_products).
+    products: IntArray
+    coefficients: FloatArray
+    #: Of the coefficients, given the training set.
+    covariance: FloatArray
+    #: The terms' mean, weighted by expected events. Only differences from it carry information.
+    centre: FloatArray
+
+    def terms(self, features: Features) -> FloatArray:
+        """Shape (n, n_terms)."""
+        terms = self.basis.terms(features)
+        if len(self.singles):
+            terms = np.hstack([terms, self.basis.columns(features.values)[:, self.singles]])
+        if self.products.size:
+            terms = np.hstack([terms, terms[:, self.products[0]] * terms[:, self.products[1]]])
+        return terms
+
+    def score(self, features: Features) -> FloatArray:
+        """Log hazard ratios. Unlike a matrix product, ``einsum`` gives a row the same result in any table."""
+        parts = (self.terms(features[part]) for part in blocks(len(features), BLOCK_ROWS))
+        return np.concatenate([[], *(np.einsum("ij,j->i", terms, self.coefficients) for terms in parts)])
+
+
+def fit_cox(features: Features, sets: RiskSets) -> tuple[Cox, FloatArray]:
+    """The model, and each row's score as if it had been left out, in the order of ``sets``."""
+    features, basis = features[sets.order], Basis.of(features)
+    nothing = np.empty(0)
+    cox = Cox(basis, np.empty(0, np.intp), np.empty((2, 0), np.intp), nothing, nothing, nothing)
+    if basis.components is not None:
+        null = sets.evaluate(np.zeros(len(features)))
+        cox = replace(cox, singles=_significant_columns(basis.columns(features.values), sets, null))
+
+    def fit(start: FloatArray) -> tuple[FloatArray, Cox, Evaluation]:
+        terms, groups = cox.terms(features), basis.groups
+        n_admitted = terms.shape[1] - len(groups)
+        variance = np.append(basis.prior_variance, np.full(n_admitted, ADMITTED_VARIANCE))
+        groups = np.append(groups, groups.max(initial=0) + 1 + np.arange(n_admitted))
+        start = np.append(start, np.zeros(len(groups) - len(start)))
+        coefficients, covariance, _, at = maximise(sets, terms, variance, groups=groups, start=start)
+        centre = at.expected @ terms / (at.expected.sum() or 1.0)
+        return terms, replace(cox, coefficients=coefficients, covariance=covariance, centre=centre), at
+
+    terms, cox, at = fit(nothing)
+    slopes = np.r_[: basis.n_slopes, len(basis.groups) : terms.shape[1]]
+    products = slopes[_significant_products(terms[:, slopes], sets, at)]
+    if products.size:
+        del terms
+        cox = replace(cox, products=products)
+        terms, cox, at = fit(cox.coefficients)
+
+    # One Newton step away from each row undoes its own pull on its score.
+    centred = (terms[part] - cox.centre for part in blocks(len(terms), BLOCK_ROWS))
+    leverage = np.concatenate([np.einsum("ij,ij->i", rows @ cox.covariance, rows) for rows in centred])
+    pull = leverage * (sets.observed - at.expected) / np.maximum(1 - leverage * at.expected, 0.1)
+    return cox, terms @ cox.coefficients - pull
+
+
+def _residuals(sets: RiskSets, at: Evaluation) -> tuple[FloatArray, FloatArray]:
+    """Martingale residuals and their variances: half expected and half observed, which is safer with few events."""
+    residual = sets.observed - at.expected
+    return residual, (at.expected + residual**2) / 2
+
+
+def _significant_columns(columns: FloatArray, sets: RiskSets, at: Evaluation) -> IntArray:
+    residual, variance = _residuals(sets, at)
+    return _passing(residual @ columns, variance @ columns**2, MAX_SINGLES)
+
+
+def _significant_products(slopes: FloatArray, sets: RiskSets, at: Evaluation) -> IntArray:
+    residual, variance = _residuals(sets, at)
+    pairs, squares = np.triu_indices(slopes.shape[1]), slopes**2
+    scores, variances = (slopes.T * residual) @ slopes, (squares.T * variance) @ squares
+    return np.array(pairs)[:, _passing(scores[pairs], variances[pairs], MAX_PRODUCTS)]
+
+
+def _passing(scores: FloatArray, variances: FloatArray, most: int) -> IntArray:
+    """The strongest candidates whose score test exceeds what the best of so many idle ones would reach."""
+    statistic = scores**2 / (variances + 1e-9)
+    passing = np.flatnonzero(statistic > 2 * np.log(len(scores) + 1) + 4)
+    return passing[np.argsort(-statistic[passing], kind="stable")[:most]]
