@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from survquery.study import Study, Worklist
-    from survquery.study.enrolment import Enrolment
 
 Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
+NUMBER = click.IntRange(1, 2**62)
 
 study_argument = click.argument("path", metavar="STUDY", type=FILE)
 by_option = click.option(
@@ -35,7 +35,7 @@ follow_up_option = click.option(
     "--follow-up",
     type=click.Choice(["checked-alike", "held"]),
     help="How the file's known follow-up was gathered. 'checked-alike': events and survivors were checked in "
-    "the same way, so it counts at once. 'held' (the default): they were not, or you are unsure, so it counts "
+    "the same way, so it counts at once. 'held' (the default): they were not, or may not be, so it counts "
     "only as subjects are drawn.",
 )
 _SETTINGS = (
@@ -110,7 +110,7 @@ def print_table(frame: "pd.DataFrame") -> None:
     click.echo(tables.table_bytes(frame).removeprefix(b"\xef\xbb\xbf"), nl=False)
 
 
-def ask_how_gathered(enrolment: "Enrolment") -> str:
+def ask_how_gathered() -> str:
     """Ask a person at a terminal how known follow-up was gathered. Programs get the safe answer."""
     question = (
         "Were all these subjects checked in the same way, whether or not they had had the event? "

@@ -18,7 +18,7 @@ from survquery.study.database import IN_LIST, as_list, next_number, plain_rows
 OUTCOMES = {
     "event-free": "Nothing has happened. Give the time up to which you checked.",
     "event": "It happened, and you know when. A month or a year will do for a date.",
-    "event-by": "It had happened by the time you give, such as the day you found out, but you don't know when.",
+    "event-by": "It happened, but you don't know when. Give a time by which it had, such as when you looked.",
     "other-event": "Something else happened that rules the event out. Give its time.",
     "not-reached": "No answer this time. The subject will be tried again later.",
     "lost": "The subject can't be followed any further. Give the last time known event-free, if it is new.",

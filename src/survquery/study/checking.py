@@ -40,25 +40,28 @@ class Checker:
     def check(self) -> None:
         """Leave only new and sound rows live."""
         self._skip_repeats()
-        for position in np.flatnonzero(self.sheet.live & (self.sheet.answers["source"] == Source.ASKED)):
+        asked = self.sheet.live & (self.sheet.answers["source"] == Source.ASKED)
+        for position in np.flatnonzero(asked).tolist():
             self._check_query(position)
         self._check_labels()
 
     def _skip_repeats(self) -> None:
         sheet, ledger = self.sheet, self.ledger
-        complete = (sheet.answers["source"] == Source.COMPLETE).any()
-        standing = ledger.answers[np.isfinite(ledger.counts_from)] if complete else ledger.answers
-        seen = {(key, content) for answer, content in _contents(standing) for key in (answer, (answer[0], 0))}
-        sql = f"SELECT subject, query, note FROM answer WHERE subject {IN_LIST} AND withdrawn IS NULL AND note <> ''"
+        seen, counted = _said(ledger.answers), _said(ledger.answers[np.isfinite(ledger.counts_from)])
+        sql = f"SELECT subject, query, note FROM answer WHERE subject {IN_LIST} AND withdrawn IS NULL"
         noted = {
             ((subject, key), note)
-            for subject, query, note in self.db.execute(sql, (as_list(ledger.numbers),))
+            for subject, query, note in self.db.execute(f"{sql} AND note <> ''", (as_list(ledger.numbers),))
             for key in (query, 0)
         }
-        positions = np.flatnonzero(sheet.live)
+        positions = np.flatnonzero(sheet.live).tolist()
         for position, (key, content) in zip(positions, _contents(sheet.answers[positions]), strict=True):
             note = sheet.notes[position]
-            if (key, content) in seen:
+            # Without a code, the same dated answer is taken for the same file again, not for a new query's.
+            uncoded = not sheet.codes[position] and content[1] >= 0
+            # A complete source is news even where it repeats a held notice.
+            before = counted if sheet.answers["source"][position] == Source.COMPLETE else seen
+            if (key, content) in before or (uncoded and ((key[0], 0), content) in before):
                 if note and (key, note) not in noted:
                     self._keep_only_note(position)
                 else:
@@ -67,7 +70,7 @@ class Checker:
             elif content[0] == Kind.NOTE and (key, note) in noted:
                 sheet.live[position] = False
                 sheet.unchanged += 1
-            seen.add((key, content))
+            before.add((key, content))
             noted.add((key, note))
 
     def _keep_only_note(self, position: int) -> None:
@@ -83,7 +86,7 @@ class Checker:
             return
         awaited = query is not None and query["answer"] is None and query["result"] != "cancelled"
         if query is None or not (awaited or sheet.codes[position] or self._narrows(position)):
-            problem = f"subject {id} is on no open worklist. If nobody asked for this news, record it with --unasked."
+            problem = f"subject {id} is on no open worklist. Record news nobody asked for with --unasked."
             sheet.refuse_row(position, "subject", problem)
             return
         if query["extra"] and self.ledger.arm[self.rows[position]]:
@@ -104,7 +107,7 @@ class Checker:
             )
 
     def _narrows(self, position: int) -> bool:
-        """Whether the row is about an event that already counts, so that it can only narrow or contradict it."""
+        """Whether the row is about an event that counts already, which it can only narrow or contradict."""
         return bool(
             has_happened(self.sheet.answers[position]) & self.ledger.labels.happened[self.rows[position]]
         )
@@ -131,9 +134,8 @@ class Checker:
     def _refuse_double_answers(self) -> None:
         sheet = self.sheet
         by_query: dict[int, list[int]] = defaultdict(list)
-        for position in np.flatnonzero(
-            sheet.live & (sheet.answers["query"] > 0) & (sheet.answers["kind"] > 0)
-        ):
+        answering = sheet.live & (sheet.answers["query"] > 0) & (sheet.answers["kind"] != Kind.NOTE)
+        for position in np.flatnonzero(answering).tolist():
             by_query[sheet.answers["query"][position]].append(position)
         for positions in by_query.values():
             for position in positions if len(positions) > 1 else ():
@@ -150,8 +152,7 @@ class Checker:
         if conflict == Conflict.OLD_NEWS:
             # Older news is true enough, unless the caller was asked for what came after it.
             query = self.queries.get(answer["query"])
-            asked_from = min(query["known"] or 0, self.ledger.labels.time[row]) if query else 0
-            if answer["kind"] != Kind.EVENT_FREE or answer["time"] >= asked_from:
+            if answer["kind"] != Kind.EVENT_FREE or query is None or answer["time"] >= (query["known"] or 0):
                 return
         earlier = self._find_contradicted(position, conflict)
         if earlier is None:
@@ -185,6 +186,11 @@ class Checker:
 
 def _exact(labels: Labels) -> Any:
     return labels.happened & np.isnan(labels.earliest)
+
+
+def _said(answers: Answers) -> set[Any]:
+    """What has been said in answer to each query, and of each subject (as query 0)."""
+    return {(key, content) for answer, content in _contents(answers) for key in (answer, (answer[0], 0))}
 
 
 def _contents(answers: Answers) -> Any:

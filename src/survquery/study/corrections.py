@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,12 @@ from survquery import tables
 from survquery._types import IntArray
 from survquery.errors import InputError, unknown_name
 from survquery.study.clock import to_date, to_day
-from survquery.study.database import IN_LIST, as_list, scalar
+from survquery.study.database import IN_LIST, as_list, compact, log_action, scalar, transaction
 from survquery.study.enrolment import read_costs, read_entries
 from survquery.study.matching import find_subject
 from survquery.study.predictors import change_predictor, forget_unused_levels, read_schema
-from survquery.study.queries import cancel_queries, refresh_results, release_queries
+from survquery.study.problems import StudyFileError
+from survquery.study.queries import cancel_queries, close_overtaken_queries, refresh_results, release_queries
 from survquery.study.recording import update_open_lists
 from survquery.study.settings import CHANGEABLE, Settings, check_learner, read_budget
 
@@ -50,16 +52,10 @@ def withdraw_answers(db: Connection, action: int, today: int, numbers: Sequence[
             raise InputError(f"Answer {number} has already been withdrawn. To restore it, record it again.")
     sql = f"UPDATE answer SET withdrawn = ?, reason = ? WHERE number {IN_LIST}"
     db.execute(sql, (action, reason, as_list(numbers)))
-    queries = [answer["query"] for answer in answers.values() if answer["query"]]
-    # A subject is on one list at a time, so a query that a later one has overtaken does not reopen.
-    db.execute(
-        f"UPDATE query SET fixed = 'missed' WHERE number {IN_LIST} AND fixed IS NULL AND EXISTS (SELECT 1 "
-        "FROM query q WHERE q.subject = query.subject AND q.number > query.number AND q.result <> 'cancelled')",
-        (as_list(queries),),
-    )
-    refresh_results(db, action, queries)
+    refresh_results(db, action, [answer["query"] for answer in answers.values() if answer["query"]])
     subjects = np.unique([answer["subject"] for answer in answers.values()])
     release_queries(db, action, subjects)
+    close_overtaken_queries(db, action, subjects)
     update_open_lists(db, action, today, subjects)
 
 
@@ -82,8 +78,8 @@ def change_settings(db: Connection, action: int, changes: Mapping[str, Any]) -> 
         and budget.total < budget.spent + budget.reserved - 1e-9
     ):
         raise InputError(
-            f"A budget of {budget.total:g} is less than the {budget.spent + budget.reserved:g} that is spent or "
-            "reserved. Give at least that, or cancel an open worklist."
+            f"A budget of {budget.total:g} is less than the {budget.spent + budget.reserved:g} that is spent "
+            "or reserved. Give at least that, or cancel an open worklist."
         )
     new.write(db)
     for name in changes:
@@ -105,12 +101,13 @@ def count_starting_follow_up(db: Connection, action: int, today: int) -> None:
 def change_subjects(
     db: Connection, action: int, subjects: IntArray, table: "Table", date_order: str | None
 ) -> int:
-    """Set the details that ``table`` has columns for, a row for each of ``subjects``, and count the changes."""
+    """Set details from a table with a row for each of ``subjects``, and count the changes."""
     settings = Settings.read(db)
+    known = changeable_columns(db)
+    if not any(name in table for name in known):
+        raise InputError(f"{table.name} has no column to change. The study keeps: {', '.join(known)}.")
     changed = 0
-    for name in changeable_columns(db):
-        if name not in table:
-            continue
+    for name in filter(table.__contains__, known):
         changes = []
         if name in settings.contact_columns:
             changes += _change_contact(db, subjects, table.text(name), settings.contact_columns.index(name))
@@ -151,8 +148,33 @@ def change_subject(
     )
 
 
-def erase_subjects(db: Connection, action: int, ids: Sequence[str]) -> None:
-    """Delete all that is about some people. Their queries stay, tied to nobody, as money spent."""
+def erase_people(path: Path, ids: Sequence[str], by: str | None) -> None:
+    """Delete all that is about some people, then rewrite the file so that no stray copy is left in it."""
+    _finish_erasure(path, by)
+    with transaction(path, write=True) as db:
+        _delete_subjects(db, log_action(db, "erase", by, to_day(None), subjects=len(set(ids))), ids)
+    _finish_erasure(path, by)
+
+
+def _finish_erasure(path: Path, by: str | None) -> None:
+    """SQLite can't rewrite a file within a transaction, so the log tells whether that step is still due."""
+    with transaction(path) as db:
+        last = scalar(db, "SELECT command FROM action WHERE command IN ('erase', 'compact') ORDER BY -number")
+    if last != "erase":
+        return
+    try:
+        compact(path)
+    except StudyFileError as error:
+        raise StudyFileError(
+            f"The subjects are erased from the tables, but {path} could not be rewritten, so traces may "
+            "remain. Make room for two more copies of it, and run the same command again."
+        ) from error
+    with transaction(path, write=True) as db:
+        log_action(db, "compact", by, to_day(None))
+
+
+def _delete_subjects(db: Connection, action: int, ids: Sequence[str]) -> None:
+    """Their queries stay, tied to nobody, as money spent."""
     subjects = as_list([find_subject(db, id) for id in ids])
     cancel_queries(db, action, f"subject {IN_LIST}", subjects)
     db.execute(

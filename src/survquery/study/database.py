@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from survquery.errors import InputError
 from survquery.study.problems import StudyFileError
 
 FORMAT = 1
@@ -67,6 +68,13 @@ def transaction(path: Path, *, write: bool = False, new: bool = False) -> Iterat
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield db
         db.commit()
+
+
+def check_free(path: Path) -> None:
+    """Refuse a name for a new study that is taken, or that another study's journal would be replayed into."""
+    for taken in (path, path.with_name(f"{path.name}-journal")):
+        if taken.exists():
+            raise InputError(f"{taken} already exists, and is left as it is. Choose another name.")
 
 
 def log_action(db: Connection, command: str, by: str | None, day: int, **details: Any) -> int:

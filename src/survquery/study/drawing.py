@@ -229,7 +229,7 @@ def _affordable(cost: FloatArray, budget: float) -> BoolArray:
 
 def _turns(takes_place: BoolArray, share: float, offset: float) -> FloatArray:
     """When each member of a queue is served, if the queue has ``share`` of the places."""
-    ahead = np.cumsum(takes_place) - takes_place
+    ahead: IntArray = np.cumsum(takes_place) - takes_place
     return (ahead + offset) / max(share, 1e-12)
 
 

@@ -1,6 +1,8 @@
 """Subjects from a cohort file, for ``init`` and ``add``."""
 
 import json
+import logging
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
@@ -23,7 +25,17 @@ from survquery.study.settings import Settings
 if TYPE_CHECKING:
     from survquery.tables import Columns, Predictors, Table
 
-#: The columns of an export that tell of outcomes, which must not become predictors if it is read back.
+logger = logging.getLogger(__name__)
+
+#: How known follow-up was gathered, or a function that finds out if there is any.
+Gathered = str | Callable[[], str]
+
+_HELD = (
+    "This follow-up is held: it trains and estimates nothing until its subjects are drawn, because a file "
+    "can't show how it was gathered. If events and survivors were checked alike, say so with "
+    "--follow-up checked-alike, here or with `survquery update`."
+)
+#: Columns with these names tell of outcomes, and are no predictors even where they are not used as such.
 _OUTCOME_NAMES = ("time", "event", "exhausted")
 
 
@@ -87,6 +99,15 @@ class Enrolment:
         answers["subject"], answers["source"] = numbers, source
         write_answers(db, action, answers[answers["kind"] != Kind.NOTE])
 
+    def announce(self, follow_up: Gathered) -> str:
+        """Say how the file was understood, and settle how its follow-up was gathered."""
+        logger.info("%s", self.describe())
+        if callable(follow_up):
+            follow_up = follow_up() if self.has_follow_up else "held"
+        if self.source(follow_up) == Source.START_HELD and self.has_follow_up:
+            logger.warning(_HELD)
+        return follow_up
+
     def source(self, follow_up: str) -> Source:
         """The source of this file's follow-up, if it can have been gathered as the user says."""
         if follow_up not in GATHERED:
@@ -99,8 +120,8 @@ class Enrolment:
             and not timed.all()
         ):
             raise InputError(
-                f"{self.table.name} has follow-up only for subjects with an event, so the others were not checked "
-                "alike. Give their last contact too, or use --follow-up held."
+                f"{self.table.name} has follow-up only for subjects with an event, so the others were "
+                "not checked alike. Give their last contact too, or use --follow-up held."
             )
         return GATHERED[follow_up]
 
@@ -117,10 +138,11 @@ def read_first_cohort(
         columns = replace(columns, time=columns.time or "time", event=columns.event or "event")
         roles = replace(roles, final=roles.final or ("exhausted" if "exhausted" in table else None))
         roles = replace(roles, earliest=roles.earliest or ("earliest" if "earliest" in table else None))
+    contact = dict.fromkeys(map(table.find, settings.contact_columns))
     settings = replace(
         settings,
         id_column=table.find(settings.id_column),
-        contact_columns=tuple(dict.fromkeys(map(table.find, settings.contact_columns))),
+        contact_columns=tuple(name for name in contact if name != table.find(settings.id_column)),
         cohort_file={"columns": replace(columns, sheet=None).to_json(), "follow_up": asdict(roles)},
     )
     return _read(table, columns, roles, settings, today, None)
@@ -130,8 +152,8 @@ def read_more_subjects(db: Connection, source: Any, today: int, **options: Any) 
     """Read a later file like the first. Its follow-up columns may be absent."""
     settings, schema = Settings.read(db), read_schema(db)
     columns = tables.Columns.from_json(settings.cohort_file["columns"])
-    given = {name: value for name, value in options.items() if value is not None}
-    columns = replace(columns, **{"date_order": settings.date_order, "decimal": None} | given)
+    columns = replace(columns, date_order=settings.date_order, decimal=None)
+    columns = replace(columns, **{name: value for name, value in options.items() if value is not None})
     roles = FollowUpColumns(**settings.cohort_file["follow_up"])
     table = tables.open_cohort(
         source, replace(columns, time=None, event=None), also=[*_own_columns(settings), *schema.names]
@@ -223,6 +245,7 @@ def _choose_predictors(
         columns,
         reserved=reserved,
         event=event if known else None,
+        other_event=answers["kind"] == Kind.OTHER_EVENT,
         time=answers["time"] if known else None,
     )
 

@@ -94,8 +94,8 @@ class _State:
         ledger, settings = self.ledger, self.ledger.settings
         if ledger.cost[self.wanted].sum() > self.left + 1e-9:
             raise InputError(
-                f"The {len(self.wanted)} subjects to include cost more than the {self.left:g} left of the budget. "
-                "Raise it with `survquery update --budget`, or include fewer."
+                f"The {len(self.wanted)} subjects to include cost more than the {self.left:g} left of "
+                "the budget. Raise it with `survquery update --budget`, or include fewer."
             )
         if ledger.eligible.any():
             n = int(min(n, (self.left + 1e-9) / ledger.cost[ledger.eligible].min()))
@@ -112,7 +112,7 @@ class _State:
         )
 
     def still_allows(self, db: Connection, draw: Draw) -> bool:
-        """Whether nothing has happened since but answers that concern neither these subjects nor the budget."""
+        """Whether all that has happened since is answers about other subjects, within the budget."""
         drawn, since = as_list(self.ledger.numbers[draw.rows]), self.last_action
         left = read_budget(db, self.ledger.settings).left
         return not (
@@ -138,34 +138,31 @@ def issue_worklist(
     with transaction(path) as db:
         state = _State.read(db, today, include)
         picker = _Picker(db, state.ledger, n_jobs)
-    for tries_left in reversed(range(_TRIES_WITHOUT_LOCK)):
+    for _ in range(_TRIES_WITHOUT_LOCK):
         draw = state.draw(n, picker)
         with transaction(path, write=True) as db:
-            if not state.still_allows(db, draw):
-                state = _State.read(db, today, include)
-                if tries_left:
-                    continue
-                draw = state.draw(n, picker)
-            note = " ".join(
-                filter(None, [_explain_skipped(state), _explain_shortfall(state, draw, n), picker.note])
-            )
-            if len(draw.rows):
-                action = log_action(db, "next", by, today, worklist=state.number, n=n)
-                settings = state.ledger.settings
-                row = (
-                    state.number,
-                    action,
-                    today,
-                    settings.seed,
-                    json.dumps(asdict(settings)),
-                    __version__,
-                    note,
-                )
-                db.execute("INSERT INTO worklist VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-                _store_queries(db, action, state, draw, picker, split)
-                return read_worklist(db, state.number)
-        break
-    return Worklist(None, to_date(today), note, [], state.ledger.settings)
+            if state.still_allows(db, draw):
+                return _store(db, state, draw, picker, n, split, by)
+        with transaction(path) as db:
+            state = _State.read(db, today, include)
+    # Others keep getting in first. The model is fitted by now, so the lock is held only to pick.
+    with transaction(path, write=True) as db:
+        state = _State.read(db, today, include)
+        return _store(db, state, state.draw(n, picker), picker, n, split, by)
+
+
+def _store(
+    db: Connection, state: _State, draw: Draw, picker: _Picker, n: int, split: Sequence[str], by: str | None
+) -> Worklist:
+    settings, today = state.ledger.settings, state.ledger.today
+    note = " ".join(filter(None, [_explain_skipped(state), _explain_shortfall(state, draw, n), picker.note]))
+    if not len(draw.rows):
+        return Worklist(None, to_date(today), note, [], settings)
+    action = log_action(db, "next", by, today, worklist=state.number, n=n)
+    row = (state.number, action, today, settings.seed, json.dumps(asdict(settings)), __version__, note)
+    db.execute("INSERT INTO worklist VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    _store_queries(db, action, state, draw, picker, split)
+    return read_worklist(db, state.number)
 
 
 def _store_queries(
@@ -224,8 +221,8 @@ def _explain_skipped(state: _State) -> str:
     if not skipped:
         return ""
     return (
-        f"{skipped} of the subjects to include are left out: they are on an open list, must not be contacted, "
-        "or their follow-up has ended."
+        f"{skipped} of the subjects to include are left out: they are on an open list, must not be "
+        "contacted, or their follow-up has ended."
     )
 
 

@@ -31,9 +31,11 @@ def find_subjects(db: Connection, ids: Iterable[str]) -> dict[str, int]:
 
 def match_rows(db: Connection, sheet: Sheet) -> None:
     """Fill in each live row's subject and, if it was asked for, its query. The code decides, not the ID."""
-    positions = np.flatnonzero(~sheet.blank)
+    positions = np.flatnonzero(~sheet.blank).tolist()
     codes = {position: _tidy_code(sheet.codes[position]) for position in positions if sheet.codes[position]}
-    sql = f"SELECT code, q.number, subject, id FROM query q LEFT JOIN subject s ON s.number = subject WHERE code {IN_LIST}"
+    sql = f"""
+        SELECT code, q.number, subject, id FROM query q LEFT JOIN subject s ON s.number = subject
+        WHERE code {IN_LIST}"""
     queries = {row["code"]: row for row in db.execute(sql, (as_list(codes.values()),))}
     subjects = find_subjects(db, sheet.ids[positions])
     padded = _padded_ids(db) if len(codes) < len(positions) and len(positions) > 1 else {}
@@ -49,8 +51,8 @@ def match_rows(db: Connection, sheet: Sheet) -> None:
         sheet.answers["subject"][position] = subjects[id]
         if id in padded:
             sheet.remarks.append(
-                f"Row {sheet.table.rows[position]} was taken as subject {id}. If a spreadsheet dropped the zeros "
-                f"of {padded[id]}, undo that answer."
+                f"Row {sheet.table.rows[position]} was taken as subject {id}. If a spreadsheet dropped "
+                f"the zeros of {padded[id]}, undo that answer."
             )
         if sheet.answers["source"][position] == Source.ASKED:
             sql = "SELECT max(number) FROM query WHERE subject = ? AND code IS NOT NULL"
@@ -88,7 +90,7 @@ def _tidy_code(text: str) -> str:
 
 
 def _is_another_id(typed: str, id: str, in_study: bool) -> bool:
-    """Whether ``typed`` is more than a spreadsheet's rendering of ``id``: without zeros, rounded or as a date."""
+    """Whether ``typed`` is not just ``id`` after a spreadsheet: without zeros, rounded or as a date."""
     if typed.casefold() == id.casefold():
         return False
     try:

@@ -13,12 +13,15 @@ from survquery.study.drawing import Result, resample_results
 #: SQL for a query that still waits for its caller.
 WAITING = "(result = 'open' AND code IS NOT NULL AND notice IS NULL)"
 
-_STANDING_ANSWER = "SELECT max(number) FROM answer a WHERE a.query = query.number AND withdrawn IS NULL AND outcome <> 'note'"
+_STANDING_ANSWER = """
+    SELECT max(number) FROM answer a
+    WHERE a.query = query.number AND withdrawn IS NULL AND outcome <> 'note'"""
 # A real answer goes before all else, even on a cancelled list: the call was made.
 _RESULT = """coalesce(
     (SELECT CASE
         WHEN outcome = 'not-reached' THEN 'missed'
-        WHEN outcome IN ('lost', 'do-not-contact') AND coalesce(time <= coalesce(query.known, 0), 1) THEN 'dropped'
+        WHEN outcome IN ('lost', 'do-not-contact') AND coalesce(time <= coalesce(query.known, 0), 1)
+            THEN 'dropped'
         ELSE 'reached' END
      FROM answer a WHERE a.number = query.answer),
     fixed,
@@ -44,6 +47,21 @@ def cancel_queries(db: Connection, action: int, where: str, *parameters: object)
     numbers = [number for (number,) in db.execute(sql, parameters)]
     refresh_results(db, action, numbers)
     return len(numbers)
+
+
+def close_overtaken_queries(db: Connection, action: int, subjects: IntArray) -> None:
+    """Count a reopened query as a failed attempt if its subject has been drawn again since.
+
+    A subject is on one list at a time. The query still takes an answer.
+    """
+    overtaken = db.execute(
+        f"UPDATE query SET fixed = 'missed' WHERE subject {IN_LIST} AND result = 'open' AND EXISTS ("
+        "  SELECT 1 FROM query q"
+        "  WHERE q.subject = query.subject AND q.number > query.number AND q.result <> 'cancelled'"
+        ") RETURNING number",
+        (as_list(subjects),),
+    )
+    refresh_results(db, action, [number for (number,) in overtaken])
 
 
 def draw_results(db: Connection, n: int, rng: np.random.Generator) -> list[str]:

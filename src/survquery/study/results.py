@@ -109,9 +109,9 @@ def predict_table(
     labels, id_column = snapshot.labels, snapshot.settings.id_column
     if not labels.event.any() and snapshot.known.event.any():
         raise InputError(
-            "No event counts yet: those that are known came unasked, and are held until their subjects are drawn. "
-            "Record a worklist first. If the cohort file's events and survivors were checked alike, say so with "
-            "`survquery update STUDY --follow-up checked-alike`."
+            "No event counts yet: the known ones came unasked, and are held until their subjects are drawn. "
+            "Record a worklist first. If the cohort file's events and survivors were checked alike, say so "
+            "with `survquery update STUDY --follow-up checked-alike`."
         )
     if cohort is None:
         survived = np.where(labels.answered & ~labels.happened, labels.time, np.nan)

@@ -165,7 +165,7 @@ class Settings:
     def read(cls, db: Connection) -> Self:
         """The settings in force."""
         values = {name: json.loads(value) for name, value in db.execute("SELECT name, value FROM setting")}
-        return cls(**values | {"contact_columns": tuple(values["contact_columns"])})
+        return cls(contact_columns=tuple(values.pop("contact_columns")), **values)
 
     def write(self, db: Connection) -> None:
         """Put these settings in force."""

@@ -1,8 +1,7 @@
 """A live follow-up study: the one door to its file, for commands, pages and programs."""
 
-import logging
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -17,8 +16,8 @@ from survquery.study import corrections
 from survquery.study.answers import Source
 from survquery.study.audit import read_history
 from survquery.study.clock import Day, to_day
-from survquery.study.database import back_up, compact, log_action, scalar, transaction
-from survquery.study.enrolment import Enrolment, read_first_cohort, read_more_subjects
+from survquery.study.database import back_up, check_free, log_action, scalar, transaction
+from survquery.study.enrolment import Enrolment, Gathered, read_first_cohort, read_more_subjects
 from survquery.study.follow_up import FollowUpColumns
 from survquery.study.issuing import issue_worklist
 from survquery.study.matching import find_subject
@@ -37,14 +36,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from survquery.study.evaluation import Evaluation
-
-logger = logging.getLogger(__name__)
-
-_HELD = (
-    "This follow-up is held: it trains and estimates nothing until its subjects are drawn, because a file "
-    "can't show how it was gathered. If events and survivors were checked alike, say so with "
-    "--follow-up checked-alike, here or with `survquery update`."
-)
 
 
 class Study:
@@ -76,7 +67,7 @@ class Study:
         path: str | PathLike[str],
         cohort: Any,
         *,
-        follow_up: str | Callable[[Enrolment], str] = "held",
+        follow_up: Gathered = "held",
         as_of: Day = None,
         by: str | None = None,
         **options: Any,
@@ -93,12 +84,9 @@ class Study:
         **options
             As for :meth:`read_cohort`.
         """
-        if Path(path).exists():
-            raise InputError(
-                f"{path} already exists, and is left as it is. Choose another name for the study."
-            )
+        check_free(Path(path))
         enrolment = cls.read_cohort(cohort, as_of=as_of, **options)
-        gathered = _announce(enrolment, follow_up)
+        gathered = enrolment.announce(follow_up)
         with (
             tables.atomic_path(path, overwrite=False, private=True) as draft,
             transaction(draft, write=True, new=True) as db,
@@ -136,6 +124,7 @@ class Study:
         columns = tables.Columns(id=id, **_take(options, tables.Columns))
         roles = FollowUpColumns(**_take(options, FollowUpColumns))
         check_learner(options)
+        options.setdefault("unit", "days" if entry else "")
         settings = Settings(
             id_column=id,
             entry_column=entry,
@@ -143,7 +132,7 @@ class Study:
             end=None if end is None else to_day(end, "--end", columns.date_order),
             seed=secrets.randbelow(2**31) if seed is None else seed,
             date_order=columns.date_order,
-            **{"unit": "days" if entry else ""} | options,
+            **options,
         )
         return read_first_cohort(cohort, columns, roles, settings, to_day(as_of))
 
@@ -151,7 +140,7 @@ class Study:
         self,
         cohort: Any,
         *,
-        follow_up: str | Callable[[Enrolment], str] = "held",
+        follow_up: Gathered = "held",
         dry_run: bool = False,
         as_of: Day = None,
         by: str | None = None,
@@ -161,7 +150,7 @@ class Study:
         with transaction(self.path) as db:
             enrolment = read_more_subjects(db, cohort, to_day(as_of), **file_options)
             last_change = _last_cohort_change(db)
-        gathered = _announce(enrolment, follow_up)
+        gathered = enrolment.announce(follow_up)
         if not dry_run:
             with transaction(self.path, write=True) as db:
                 if _last_cohort_change(db) != last_change:
@@ -287,8 +276,8 @@ class Study:
         cells |= {"earliest": earliest, "note": note, "call_back": call_back}
         sheet = Sheet.of_one(cells, settings, Source.UNASKED if unasked else Source.ASKED)
         with transaction(self.path, write=True) as db:
-            sql = "SELECT coalesce((SELECT subject FROM query WHERE code = ?), (SELECT number FROM subject WHERE id = ?))"
-            current = read_version(db, scalar(db, sql, code, id))
+            subject = scalar(db, "SELECT subject FROM query WHERE code = ?", code)
+            current = read_version(db, subject or scalar(db, "SELECT number FROM subject WHERE id = ?", id))
             receipt = record_sheet(
                 db, sheet, study_name=str(self.path), today=to_day(as_of), by=by, partial=True
             )
@@ -308,7 +297,7 @@ class Study:
         version: int | None = None,
         by: str | None = None,
     ) -> int:
-        """Withdraw answers by number, or all those of one ``action``, and count them. The history keeps them."""
+        """Withdraw answers by number, or all those of one ``action``, and count them. They stay on record."""
         with transaction(self.path, write=True) as db:
             numbers = corrections.find_answers(db, answers, action)
             if version is not None:
@@ -319,7 +308,10 @@ class Study:
             return len(numbers)
 
     def update(self, *, follow_up: str | None = None, by: str | None = None, **changes: Any) -> Settings:
-        """Change settings, such as ``budget``. ``follow_up="checked-alike"`` lets held starting follow-up count."""
+        """Change settings, such as ``budget``, and return them all.
+
+        ``follow_up="checked-alike"`` lets the cohort files' held follow-up count.
+        """
         if follow_up not in (None, "checked-alike"):
             raise InputError(
                 "Follow-up that is held can be declared checked-alike, but not the other way round."
@@ -367,19 +359,11 @@ class Study:
 
     def erase(self, *ids: str, by: str | None = None) -> None:
         """Remove people for good, so that none of their data remains in the file's bytes."""
-        # Rewriting the file first clears stray copies of rows, even if the erasure is then interrupted.
-        with transaction(self.path) as db:
-            for id in ids:
-                find_subject(db, id)
-        compact(self.path)
-        with transaction(self.path, write=True) as db:
-            corrections.erase_subjects(
-                db, log_action(db, "erase", by, to_day(None), subjects=len(set(ids))), ids
-            )
-        compact(self.path)
+        corrections.erase_people(self.path, ids, by)
 
     def backup(self, path: str | PathLike[str]) -> None:
         """Copy the study to a new file, as it is at one moment. Others may go on using it."""
+        check_free(Path(path))
         with tables.atomic_path(path, overwrite=False, private=True) as draft:
             back_up(self.path, draft)
 
@@ -444,13 +428,3 @@ def _take(options: dict[str, Any], kind: Any) -> dict[str, Any]:
 
 def _last_cohort_change(db: Connection) -> int:
     return scalar(db, "SELECT max(number) FROM action WHERE command IN ('init', 'add', 'update', 'erase')")
-
-
-def _announce(enrolment: Enrolment, follow_up: str | Callable[[Enrolment], str]) -> str:
-    """Say how a cohort was understood, and settle how its follow-up was gathered."""
-    logger.info("%s", enrolment.describe())
-    if callable(follow_up):
-        follow_up = follow_up(enrolment) if enrolment.has_follow_up else "held"
-    if enrolment.source(follow_up) == Source.START_HELD and enrolment.has_follow_up:
-        logger.warning(_HELD)
-    return follow_up

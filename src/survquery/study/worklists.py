@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Item:
-    """One query. ``earlier`` holds the subject's other attempts and notes; ``answer`` is None while it is open."""
+    """One query. ``earlier`` has the subject's other attempts and notes; ``answer`` is None while open."""
 
     code: str
     id: str
@@ -153,8 +153,8 @@ def read_worklist(db: Connection, number: int, open_only: bool = False) -> Workl
     if worklist is None:
         raise InputError(f"There is no worklist {number}. `survquery status` shows the open ones.")
     queries = db.execute(
-        f"SELECT code, subject, caller, answer FROM query WHERE worklist = ? AND ({WAITING} OR answer AND NOT ?) "
-        "ORDER BY number",
+        f"SELECT code, subject, caller, answer FROM query WHERE worklist = ? "
+        f"AND ({WAITING} OR answer AND NOT ?) ORDER BY number",
         (number, open_only),
     ).fetchall()
     subjects = read_subjects(db, [query["subject"] for query in queries])

@@ -7,7 +7,7 @@ from survquery.cli import studies
 
 @click.command()
 @studies.study_argument
-@click.argument("worklist", type=int)
+@click.argument("worklist", type=studies.NUMBER)
 @studies.by_option
 def command(path: Path, worklist: int, by: str | None) -> None:
     """Cancel a worklist's open queries, which frees their subjects and their cost.

@@ -9,7 +9,7 @@ from survquery.cli import studies
 @studies.study_argument
 @click.argument("subject", metavar="[ID]", required=False)
 @click.option("--id", metavar="ID", help="Only this subject, with all of its answers.")
-@click.option("--worklist", type=int, metavar="NUMBER", help="Only this worklist.")
+@click.option("--worklist", type=studies.NUMBER, metavar="NUMBER", help="Only this worklist.")
 @studies.json_option
 def command(path: Path, subject: str | None, id: str | None, worklist: int | None, as_json: bool) -> None:
     """Show every query, answer and correction, with who, when, and the reason for each pick.

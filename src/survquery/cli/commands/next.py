@@ -10,7 +10,7 @@ from survquery.errors import InputError
 @click.command()
 @studies.study_argument
 @click.option(
-    "-n", type=click.IntRange(min=0), default=20, show_default=True, help="How many subjects to list."
+    "-n", type=click.IntRange(0, 10**9), default=20, show_default=True, help="How many subjects to list."
 )
 @studies.out_option
 @click.option(

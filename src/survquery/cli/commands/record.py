@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--complete-to",
     metavar="DATE",
-    help="The file is a complete source, such as a registry linkage: it lists every event in the cohort up to "
+    help="The file is a complete source, such as a registry linkage: it lists the cohort's events up to "
     "this date (or time). All of it counts at once, and everyone else is event-free until then.",
 )
 @click.option(
@@ -68,9 +68,8 @@ def command(path: Path, file: Path, dry_run: bool, **options: Any) -> None:
 def _summary(receipt: "Receipt", dry_run: bool) -> str:
     outcomes = Counter(change.outcome for change in receipt.recorded)
     kinds = f" ({', '.join(f'{n:,} {outcome}' for outcome, n in outcomes.most_common())})" if outcomes else ""
-    sentences = [
-        f"{'Would record' if dry_run else 'Recorded'} {studies.count(len(receipt.recorded), 'answer')}{kinds}."
-    ]
+    verb = "Would record" if dry_run else "Recorded"
+    sentences = [f"{verb} {studies.count(len(receipt.recorded), 'answer')}{kinds}."]
     rest = {"recorded before": receipt.unchanged, "blank": receipt.blank, "refused": len(receipt.refused)}
     if any(rest.values()):
         sentences.append(f"Other rows: {', '.join(f'{n:,} {state}' for state, n in rest.items() if n)}.")

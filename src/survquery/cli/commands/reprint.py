@@ -7,7 +7,7 @@ from survquery.cli import studies
 
 @click.command()
 @studies.study_argument
-@click.argument("worklist", type=int)
+@click.argument("worklist", type=studies.NUMBER)
 @studies.out_option
 @click.option("--caller", metavar="NAME", help="Only this caller's part.")
 def command(path: Path, worklist: int, out: Path | None, caller: str | None) -> None:

@@ -7,9 +7,12 @@ from survquery.cli import studies
 
 @click.command()
 @studies.study_argument
-@click.argument("answers", metavar="[ANSWER]...", type=click.IntRange(1, 2**62), nargs=-1)
+@click.argument("answers", metavar="[ANSWER]...", type=studies.NUMBER, nargs=-1)
 @click.option(
-    "--action", type=int, metavar="NUMBER", help="Withdraw every answer of one action, such as a whole file."
+    "--action",
+    type=studies.NUMBER,
+    metavar="NUMBER",
+    help="Withdraw every answer of one action, such as a whole file.",
 )
 @click.option("--reason", metavar="TEXT", default="", help="Why, for the history.")
 @studies.by_option

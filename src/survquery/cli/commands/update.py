@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Change settings, one subject's details, or the details in a file. Each change is logged.
 
-    A FILE has the ID column and any contact, predictor, cost or entry columns; a blank cell clears the detail.
+    A FILE has the ID column and any contact, predictor, cost or entry columns. A blank clears a detail.
 
     \b
     Examples:
