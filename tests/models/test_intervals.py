@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 from sklearn.base import clone
 
 from survquery.errors import InputError
@@ -25,7 +24,7 @@ def test_it_finds_curves_that_the_day_of_discovery_misses():
     X, y = inspected()
     truth = np.exp(-RATES)
     model = IntervalModel(FOREST, random_state=0).fit(X, y)
-    assert model.predict_survival_function([[0], [1]], [1])[:, 0] == approx(truth, abs=0.04)
+    assert model.predict_survival_function([[0], [1]], [1])[:, 0] == pytest.approx(truth, abs=0.04)
     naive = clone(FOREST).fit(X, make_outcome(y["time"], y["event"]))
     assert (naive.predict_survival_function([[0], [1]], [1])[:, 0] > truth + 0.15).all()
 

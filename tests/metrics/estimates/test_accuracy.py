@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
 from survquery import metrics
 from survquery.metrics.censoring import CensoringCurve
@@ -39,7 +38,7 @@ def test_concordance_follows_its_definition(rows):
             elif kind[j] == 2:
                 pairs.append((i, j, 1 / (followed[i] * followed[j])))
     found = concordance(Sample(time, time, kind == 1, kind == 2), risk, 4)
-    assert found.value == approx(share(pairs, risk), nan_ok=True)
+    assert found.value == pytest.approx(share(pairs, risk), nan_ok=True)
 
 
 @given(ROWS)
@@ -54,18 +53,18 @@ def test_ordered_pairs_follow_their_definition(rows):
         if kind[j] == 2 or lower[j] > upper[i] or (lower[j] == upper[i] and not exact[j])
     ]
     found = ordered_pairs(Sample(lower, upper, kind == 1, kind == 2), risk)
-    assert found.value == approx(share(pairs, risk), nan_ok=True)
+    assert found.value == pytest.approx(share(pairs, risk), nan_ok=True)
 
 
 def test_plain_outcomes_give_the_usual_metrics():
     sample, risk = cohort(200, 0)
     y, chance = sample.outcome(), -np.expm1(-np.exp(risk))
-    assert concordance(y, risk, 1).value == approx(metrics.uno_concordance_index(y, y, risk, 1))
-    assert brier(y, chance, 1).value == approx(metrics.brier_score(y, y, 1 - chance[:, None], [1])[0])
+    assert concordance(y, risk, 1).value == pytest.approx(metrics.uno_concordance_index(y, y, risk, 1))
+    assert brier(y, chance, 1).value == pytest.approx(metrics.brier_score(y, y, 1 - chance[:, None], [1])[0])
 
 
 def test_follow_up_that_ends_at_the_horizon_counts_as_survival():
-    assert brier(make_outcome([1, 5, 5, 5], [1, 0, 0, 0]), np.full(4, 0.25), 5).value == approx(0.1875)
+    assert brier(make_outcome([1, 5, 5, 5], [1, 0, 0, 0]), np.full(4, 0.25), 5).value == pytest.approx(0.1875)
 
 
 @pytest.mark.parametrize("other_rate", [0, 1])

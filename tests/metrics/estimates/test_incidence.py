@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lifelines import AalenJohansenFitter, KaplanMeierFitter
-from pytest import approx
 
 from survquery.metrics.estimates import (
     Sample,
@@ -57,9 +56,11 @@ def test_survival_and_its_variance_match_kaplan_meier_in_lifelines():
     y = make_outcome(np.minimum(time, seen), time <= seen)
     peer = KaplanMeierFitter().fit(y["time"], y["event"])
     times = [0, 0.25, 1, 2]
-    assert 1 - incidence_curve(y, times) == approx(peer.survival_function_at_times(times).to_numpy())
+    assert 1 - incidence_curve(y, times) == pytest.approx(peer.survival_function_at_times(times).to_numpy())
     survival = estimate_incidence(y, 1).complement()
-    assert [survival.low, survival.high] == approx(peer.confidence_interval_.loc[1.0].tolist(), abs=0.004)
+    assert [survival.low, survival.high] == pytest.approx(
+        peer.confidence_interval_.loc[1.0].tolist(), abs=0.004
+    )
 
 
 def test_incidence_and_its_interval_match_aalen_johansen_in_lifelines():
@@ -67,9 +68,11 @@ def test_incidence_and_its_interval_match_aalen_johansen_in_lifelines():
     kind = np.where(time <= seen, 2 - first, 0)
     y = make_outcome(np.minimum(time, seen), kind == 1, other_event=kind == 2)
     peer = AalenJohansenFitter().fit(y["time"], kind, event_of_interest=1)
-    assert incidence_curve(y, peer.cumulative_density_.index) == approx(peer.cumulative_density_.iloc[:, 0])
+    assert incidence_curve(y, peer.cumulative_density_.index) == pytest.approx(
+        peer.cumulative_density_.iloc[:, 0]
+    )
     ours = estimate_incidence(y, 1)
-    assert ours.high - ours.low == approx(2 * 1.96 * peer.variance_.loc[:1].iloc[-1] ** 0.5, rel=0.02)
+    assert ours.high - ours.low == pytest.approx(2 * 1.96 * peer.variance_.loc[:1].iloc[-1] ** 0.5, rel=0.02)
 
 
 def test_intervals_match_turnbull_in_lifelines():
@@ -83,13 +86,13 @@ def test_intervals_match_turnbull_in_lifelines():
         peer = KaplanMeierFitter().fit_interval_censoring(lower + 1e-6, upper, tol=1e-7).survival_function_
     times = [0.5, 1.0, 1.5, 2.0]
     expected = [peer.loc[: t + 1e-7].iloc[-1].min() for t in times]
-    assert 1 - incidence_curve(y, times) == approx(expected, abs=2e-3)
+    assert 1 - incidence_curve(y, times) == pytest.approx(expected, abs=2e-3)
 
 
 @given(ROWS)
 def test_turnbull_on_exact_times_is_aalen_johansen(rows):
     sample, times = sample_of(rows, exact=True), np.arange(0, 8, 0.5)
-    assert Turnbull(sample).curve(times) == approx(ProductLimit(sample).curve(times), abs=2e-3)
+    assert Turnbull(sample).curve(times) == pytest.approx(ProductLimit(sample).curve(times), abs=2e-3)
 
 
 @given(ROWS, st.sampled_from([0.0, 2.0, 3.5]))
@@ -100,7 +103,7 @@ def test_the_ends_of_an_interval_are_where_the_likelihood_ratio_reaches_its_limi
     if time == 2:
         best = slow_fit(sample)
         for end in {found.low, found.high} - {0, 1}:
-            assert 2 * (best - slow_fit(sample, time, end)) == approx(3.84, abs=0.15)
+            assert 2 * (best - slow_fit(sample, time, end)) == pytest.approx(3.84, abs=0.15)
 
 
 @pytest.mark.parametrize(("other_rate", "truth"), [(0, 1 - np.exp(-1)), (1, (1 - np.exp(-2)) / 2)])
@@ -115,7 +118,7 @@ def test_one_inspection_of_each_subject_finds_the_truth(other_rate, truth):
 def test_a_time_between_distant_inspections_has_no_estimate():
     failed = np.arange(100) < 60
     y = make_outcome(np.full(100, 10), failed, earliest=np.where(failed, 0, np.nan))
-    assert estimate_incidence(y, 10).estimate == approx(0.6)
+    assert estimate_incidence(y, 10).estimate == pytest.approx(0.6)
     assert not estimate_incidence(y, 5).known
     assert "60%" in estimate_incidence(y, 5).reason
     assert estimator_name(y) == "Turnbull's estimator"
@@ -123,7 +126,7 @@ def test_a_time_between_distant_inspections_has_no_estimate():
 
 def test_no_events_yet_gives_an_interval_with_some_width():
     found = estimate_incidence(make_outcome(np.full(50, 9), np.zeros(50)), 5)
-    assert (found.estimate, found.low, found.high) == approx((0, 0, 3.8415 / 53.8415), abs=1e-4)
+    assert (found.estimate, found.low, found.high) == pytest.approx((0, 0, 3.8415 / 53.8415), abs=1e-4)
 
 
 @given(ROWS, st.data())
@@ -144,6 +147,6 @@ def test_calibration_shows_risks_that_are_half_the_truth():
     found = calibrate(make_outcome(np.minimum(time, seen), time <= seen), -np.expm1(-rate) / 2, 1)
     assert found.ratio.low < 2 < found.ratio.high
     assert [group.subjects for group in found.groups] == [800] * 5
-    assert [g.observed.estimate for g in found.groups] == approx(
+    assert [g.observed.estimate for g in found.groups] == pytest.approx(
         [2 * g.predicted for g in found.groups], abs=0.04
     )

@@ -34,8 +34,8 @@ def estimate_incidence(y: Outcome | Sample, time: float) -> Estimate:
     fitted = _fit(Sample.of(y))
     if isinstance(fitted, Turnbull) and fitted.unplaced(time) > MAX_UNPLACED:
         return Estimate(
-            reason=f"For about {fitted.unplaced(time):.0%} of the subjects, the answers can't tell whether the "
-            "event came before this time or after it. Choose a time nearer to when subjects were checked."
+            reason=f"For about {fitted.unplaced(time):.0%} of the subjects, the answers can't tell whether "
+            f"the event came before or after time {time:g}. Choose a time nearer to when they were checked."
         )
     return fitted.estimate(time)
 

@@ -8,7 +8,7 @@ from survquery.metrics.estimates.sample import Sample
 
 
 class ProductLimit:
-    """Cumulative incidence ``F(t) = sum over u <= t of S(u-) d(u) / n(u)``, with ``S`` free of both events."""
+    """Incidence ``F(t) = sum over u <= t of S(u-) d(u) / n(u)``, with ``S`` free of both events."""
 
     def __init__(self, sample: Sample) -> None:
         self._times, step = np.unique(sample.upper, return_inverse=True)
@@ -23,7 +23,7 @@ class ProductLimit:
         return np.minimum(self._incidence[np.searchsorted(self._times, times, side="right")], 1.0)
 
     def estimate(self, time: float) -> Estimate:
-        """The incidence with Wilson's interval on the delta-method variance, which generalises Greenwood's."""
+        """The incidence with Wilson's interval on the delta-method (generalised Greenwood) variance."""
         steps = int(np.searchsorted(self._times, time, side="right"))
         n, events, ended, free = (a[:steps] for a in (self._at_risk, self._events, self._ended, self._free))
         to_come = self._incidence[steps] - self._incidence[1 : steps + 1]

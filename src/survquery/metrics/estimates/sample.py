@@ -72,5 +72,5 @@ class Sample:
         return int((self.upper >= time).sum())
 
     def events_by(self, time: float) -> int:
-        """How many events are known to have happened by ``time``."""
-        return int((self.event & (self.upper <= time)).sum())
+        """How many events happened by ``time``, or may have."""
+        return int((self.event & ((self.upper <= time) | (self.lower < time))).sum())

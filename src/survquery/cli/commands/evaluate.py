@@ -1,0 +1,70 @@
+"""``survquery evaluate``: a live study's accuracy and survival, and whether to go on."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from survquery.cli import studies
+
+if TYPE_CHECKING:
+    from survquery.study.evaluation import Advice, Evaluation
+
+
+@click.command()
+@studies.study_argument
+@click.option(
+    "--at",
+    type=float,
+    multiple=True,
+    metavar="TIME",
+    help="A time since entry, in days if the study has dates. Repeatable. The model is judged up to the "
+    "latest that follow-up reaches (default: a time that a fifth of the arm has been followed to).",
+)
+@studies.json_option
+@studies.as_of_option
+def command(path: Path, at: tuple[float, ...], as_json: bool, as_of: str | None) -> None:
+    """Estimate the model's accuracy and the cohort's survival, and advise: go on, wait or stop.
+
+    The figures come from the random validation arm alone, so they may be published. One that the answers
+    can't support is left out, with the reason.
+
+    \b
+    Example:
+      survquery evaluate study.db --at 365 --at 730
+    """
+    evaluation = studies.open_study(path).evaluate(at, as_of=as_of)
+    if as_json:
+        studies.print_json(evaluation.to_dict())
+        return
+    advice = evaluation.advice
+    blocks = [
+        click.wrap_text(evaluation.summary),
+        _figures(evaluation),
+        *map(click.wrap_text, evaluation.reasons + evaluation.notes),
+        _curve(advice, in_money=evaluation.judge.arm.snapshot.budget.in_money),
+        *map(click.wrap_text, advice.sentences),
+    ]
+    click.echo("\n\n".join(filter(None, blocks)))
+
+
+def _figures(evaluation: "Evaluation") -> str:
+    rows = evaluation.rows()
+    if all(row.reason for row in rows):
+        return ""
+    width = max(len(row.label) for row in rows)
+    return "\n".join(
+        [f"{'':{width}}  Estimate (95% interval)", *(f"{r.label:{width}}  {r.value}" for r in rows)]
+    )
+
+
+def _curve(advice: "Advice", *, in_money: bool) -> str:
+    if len(advice.curve) < 2:
+        return ""
+    lines = [f"Worklist   Queries{'       Spent' * in_money}  Events learnt from  {advice.measure}"]
+    for point in advice.curve:
+        spent = f"{point.spent:12,.2f}" * in_money
+        lines.append(
+            f"{point.worklist:8}{point.queries:10,}{spent}{point.events:20,}  {point.c_index.text()}"
+        )
+    return "\n".join(lines)

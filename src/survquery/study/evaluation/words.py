@@ -1,0 +1,16 @@
+"""Numbers as a sentence needs them."""
+
+
+def show_span(time: float, unit: str) -> str:
+    """Such as ``365 days``, or ``time 2.5`` where the unit is not known."""
+    return f"{time:,.10g} {unit}" if unit else f"time {time:,.10g}"
+
+
+def show_amount(amount: float, in_money: bool) -> str:
+    """A part of the budget."""
+    return f"{amount:,.0f} of the budget" if in_money else count(round(amount), "query", "queries")
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    """A number with its noun."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
