@@ -17,7 +17,7 @@ from survquery.models.competing import adapt_to
 from survquery.models.seeds import Seed, draw_seeds
 from survquery.outcome import Labels, as_numbers
 from survquery.strategies import Pool, Ranking, Strategy, find_strategy, paper
-from survquery.strategies.pool import NoEventsYetError, highest
+from survquery.strategies.pool import NO_EVENTS_NOTE, NoEventsYetError, highest
 
 
 class Batch(NamedTuple):
@@ -193,15 +193,16 @@ class ActiveLearner:
         """The rows to ask, the strategy's ranking, and those rows' positions in the pool."""
         pool = self._pool(n, eligible, cost, until)
         if not pool.batch_size:
-            return pool.rows[:0], _with_reason(np.empty(0), ""), pool.rows[:0]
+            return pool.rows[:0], Ranking.alike(np.empty(0), ""), pool.rows[:0]
         try:
             ranking = self._strategy(pool)
         except NoEventsYetError:
-            note = "No event is known yet, so subjects are asked at random."
-            ranking = _with_reason(paper.random(pool), "Drawn at random, as no event is known yet.", note)
+            ranking = Ranking.alike(
+                paper.random(pool), "Drawn at random, as no event is known yet.", NO_EVENTS_NOTE
+            )
         if not isinstance(ranking, Ranking):
             reason = (self._strategy.__doc__ or "").strip().partition("\n")[0]
-            ranking = _with_reason(ranking, reason or "It is among the strategy's highest scores.")
+            ranking = Ranking.alike(ranking, reason or "It is among the strategy's highest scores.")
         scores = as_numbers(ranking.scores, "the strategy's result")
         if len(scores) != len(pool) or np.isnan(scores).any():
             raise InputError(
@@ -265,7 +266,3 @@ def _one_each(values: ArrayLike, n: int, name: str) -> Any:
     if array.ndim and array.shape != (n,):
         raise InputError(f"{name} has shape {array.shape}. Give one value for all, or {n} values.")
     return array if array.ndim else np.full(n, array)
-
-
-def _with_reason(scores: FloatArray, reason: str, note: str | None = None) -> Ranking:
-    return Ranking(scores, lambda chosen: [reason] * len(chosen), note)

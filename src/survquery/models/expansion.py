@@ -1,9 +1,10 @@
 """A complete numeric matrix, for methods that take neither categories nor missing values."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from survquery._types import FloatArray, IntArray
 from survquery.models.features import Features
@@ -14,7 +15,7 @@ MAX_INDICATORS = 32
 SUMMARY_ROWS = 20_000
 
 
-def summary_rows(values: FloatArray) -> FloatArray:
+def summary_rows(values: NDArray[Any]) -> NDArray[Any]:
     """Enough rows to estimate a column's quantiles and frequencies."""
     return values[:: len(values) // SUMMARY_ROWS + 1]
 

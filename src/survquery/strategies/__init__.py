@@ -6,6 +6,7 @@ The first line of a strategy's docstring is the reason given for its picks, unle
 
 from survquery.errors import unknown_name
 from survquery.strategies import customary, paper
+from survquery.strategies.information import information
 from survquery.strategies.pool import Pool, Ranking, Strategy
 
 _PAPER: dict[str, Strategy] = {
@@ -17,7 +18,7 @@ _PAPER: dict[str, Strategy] = {
 }
 PAPER_STRATEGIES = tuple(_PAPER)
 STRATEGIES: dict[str, Strategy] = {
-    "default": paper.variance_density,
+    "default": information,
     **_PAPER,
     "longest-overdue": customary.longest_overdue,
     "highest-risk": customary.highest_risk,

@@ -12,6 +12,8 @@ from survquery.errors import InputError
 from survquery.models import Features
 from survquery.outcome import Labels
 
+NO_EVENTS_NOTE = "No event is known yet, so subjects are asked at random."
+
 
 class NoEventsYetError(Exception):
     """A strategy asked for a model before any event was known. The learner then asks at random."""
@@ -112,6 +114,11 @@ class Ranking(NamedTuple):
     explain: Callable[[IntArray], list[str]]
     #: Anything that users should know about the batch as a whole.
     note: str | None = None
+
+    @classmethod
+    def alike(cls, scores: FloatArray, reason: str, note: str | None = None) -> "Ranking":
+        """A ranking whose picks all have one reason."""
+        return cls(scores, lambda chosen: [reason] * len(chosen), note)
 
 
 Strategy = Callable[[Pool], FloatArray | Ranking]

@@ -72,10 +72,10 @@ class Basis:
         return len(self.knots) if self.components is None else self.components.shape[1]
 
     @property
-    def groups(self) -> IntArray:
-        """For each term, a number shared by the terms of one predictor."""
+    def sources(self) -> IntArray:
+        """For each term, the column of ``X`` that it comes from, or -1 for a principal component."""
         if self.components is not None:
-            return np.arange(self.n_slopes)
+            return np.full(self.n_slopes, -1)
         return np.append(self.expansion.sources, self.expansion.sources[self.bent])
 
     @property

@@ -19,20 +19,15 @@ BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
-class Cox:
-    """A fitted model. Its terms are those of the basis, then single columns and products that proved themselves."""
+class Terms:
+    """The terms of the basis, then the single columns and the products that have proved themselves."""
 
     basis: Basis
     singles: IntArray
     #: Pairs of earlier terms; shape (2, n_products).
     products: IntArray
-    coefficients: FloatArray
-    #: Of the coefficients, given the training set.
-    covariance: FloatArray
-    #: The terms' mean, weighted by expected events. Only differences from it carry information.
-    centre: FloatArray
 
-    def terms(self, features: Features) -> FloatArray:
+    def __call__(self, features: Features) -> FloatArray:
         """Shape (n, n_terms)."""
         terms = self.basis.terms(features)
         if len(self.singles):
@@ -40,6 +35,31 @@ class Cox:
         if self.products.size:
             terms = np.hstack([terms, terms[:, self.products[0]] * terms[:, self.products[1]]])
         return terms
+
+    @property
+    def sources(self) -> IntArray:
+        """For each term, the column of ``X`` that it comes from, or -1 if it comes from several."""
+        singles = self.basis.expansion.sources[self.singles]
+        return np.concatenate([self.basis.sources, singles, np.full(self.products.shape[1], -1)])
+
+    @property
+    def prior_variance(self) -> FloatArray:
+        """Of each term's coefficient."""
+        n_admitted = len(self.singles) + self.products.shape[1]
+        return np.append(self.basis.prior_variance, np.full(n_admitted, ADMITTED_VARIANCE))
+
+
+@dataclass(frozen=True, eq=False)
+class Cox:
+    """A fitted model."""
+
+    terms: Terms
+    coefficients: FloatArray
+    #: What the training set says about the coefficients, and their covariance given it and the prior.
+    information: FloatArray
+    covariance: FloatArray
+    #: The terms' mean, weighted by expected events. Only differences from it carry information.
+    centre: FloatArray
 
     def score(self, features: Features) -> FloatArray:
         """Log hazard ratios. Unlike a matrix product, ``einsum`` gives a row the same result in any table."""
@@ -50,35 +70,39 @@ class Cox:
 def fit_cox(features: Features, sets: RiskSets) -> tuple[Cox, FloatArray]:
     """The model, and each row's score as if it had been left out, in the order of ``sets``."""
     features, basis = features[sets.order], Basis.of(features)
-    nothing = np.empty(0)
-    cox = Cox(basis, np.empty(0, np.intp), np.empty((2, 0), np.intp), nothing, nothing, nothing)
+    singles = np.empty(0, dtype=np.intp)
     if basis.components is not None:
-        null = sets.evaluate(np.zeros(len(features)))
-        cox = replace(cox, singles=_significant_columns(basis.columns(features.values), sets, null))
+        singles = _significant_columns(
+            basis.columns(features.values), sets, sets.evaluate(np.zeros(len(features)))
+        )
+    chosen = Terms(basis, singles, np.empty((2, 0), dtype=np.intp))
+    terms = chosen(features)
+    cox, at = _fit(chosen, terms, sets, np.empty(0))
 
-    def fit(start: FloatArray) -> tuple[FloatArray, Cox, Evaluation]:
-        terms, groups = cox.terms(features), basis.groups
-        n_admitted = terms.shape[1] - len(groups)
-        variance = np.append(basis.prior_variance, np.full(n_admitted, ADMITTED_VARIANCE))
-        groups = np.append(groups, groups.max(initial=0) + 1 + np.arange(n_admitted))
-        start = np.append(start, np.zeros(len(groups) - len(start)))
-        coefficients, covariance, _, at = maximise(sets, terms, variance, groups=groups, start=start)
-        centre = at.expected @ terms / (at.expected.sum() or 1.0)
-        return terms, replace(cox, coefficients=coefficients, covariance=covariance, centre=centre), at
-
-    terms, cox, at = fit(nothing)
-    slopes = np.r_[: basis.n_slopes, len(basis.groups) : terms.shape[1]]
+    slopes = np.r_[: basis.n_slopes, len(basis.sources) : terms.shape[1]]
     products = slopes[_significant_products(terms[:, slopes], sets, at)]
     if products.size:
-        del terms
-        cox = replace(cox, products=products)
-        terms, cox, at = fit(cox.coefficients)
+        chosen = replace(chosen, products=products)
+        terms = chosen(features)
+        cox, at = _fit(chosen, terms, sets, cox.coefficients)
 
     # One Newton step away from each row undoes its own pull on its score.
     centred = (terms[part] - cox.centre for part in blocks(len(terms), BLOCK_ROWS))
     leverage = np.concatenate([np.einsum("ij,ij->i", rows @ cox.covariance, rows) for rows in centred])
     pull = leverage * (sets.observed - at.expected) / np.maximum(1 - leverage * at.expected, 0.1)
     return cox, terms @ cox.coefficients - pull
+
+
+def _fit(chosen: Terms, terms: FloatArray, sets: RiskSets, start: FloatArray) -> tuple[Cox, Evaluation]:
+    sources = chosen.sources
+    groups = np.where(sources < 0, sources.max() + 1 + np.arange(len(sources)), sources)
+    start = np.append(start, np.zeros(len(sources) - len(start)))
+    coefficients, covariance, information, at = maximise(
+        sets, terms, chosen.prior_variance, groups=groups, start=start
+    )
+    return Cox(
+        chosen, coefficients, information, covariance, at.expected @ terms / (at.expected.sum() or 1.0)
+    ), at
 
 
 def _residuals(sets: RiskSets, at: Evaluation) -> tuple[FloatArray, FloatArray]:

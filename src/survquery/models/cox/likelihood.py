@@ -90,7 +90,7 @@ class Posterior(NamedTuple):
 
     coefficients: FloatArray
     covariance: FloatArray
-    prior_variance: FloatArray
+    information: FloatArray
     at: Evaluation
 
 
@@ -132,4 +132,4 @@ def maximise(
         coefficients = trial
         if gain < TOLERANCE:
             break
-    return Posterior(coefficients, covariance, variance, at)
+    return Posterior(coefficients, covariance, information, at)
