@@ -8,7 +8,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import count
 from typing import Any
 
@@ -59,6 +59,19 @@ def _call(task: Callable[[], Any], version: str) -> Any:
 
 
 @contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs a traceback when it loses its scheduler, which the error of `on_cluster` explains."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        logger.disabled = was_disabled
+
+
+@contextmanager
 def on_cluster(address: str) -> Iterator[None]:
     """Make joblib use the cluster whose scheduler listens at ``address``."""
     try:
@@ -69,19 +82,14 @@ def on_cluster(address: str) -> Iterator[None]:
             "and give the address that it prints."
         ) from None
     try:
-        threads = sum(client.nthreads().values())
-        if not threads:
-            _log.info("The cluster has no worker yet. Start one with `dask worker %s`.", address)
-        with (
-            warnings.catch_warnings(),
-            parallel_config(_Backend(client), n_jobs=max(threads, _MIN_IN_FLIGHT)),
-        ):
-            warnings.filterwarnings("ignore", "Sending large graph")
-            yield
+        with _quietly(), closing(client):
+            threads = sum(client.nthreads().values())
+            if not threads:
+                _log.info("The cluster has no worker yet. Start one with `dask worker %s`.", address)
+            with parallel_config(_Backend(client), n_jobs=max(threads, _MIN_IN_FLIGHT)):
+                yield
     except (KilledWorker, CancelledError, ModuleNotFoundError) as error:
         raise SurvqueryError(
             f"The cluster at {address} could not finish a run ({error}). Check that it is up, and that its "
             "workers have survquery and enough memory. With the same --out, finished runs are kept."
         ) from error
-    finally:
-        client.close()

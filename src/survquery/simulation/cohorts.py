@@ -91,7 +91,7 @@ def _load(source: Any, columns: "tables.Columns", cost: Any, entry: Any) -> Know
         _log.info("%s", source.describe())
         cost, entry = (None if isinstance(each, str) else each for each in (cost, entry))
     elif isinstance(source, str):
-        source = datasets.load_dataset(source)
+        source = _load_named(source)
     if not all(hasattr(source, field) for field in ("name", "X", "y")):
         raise InputError(
             f"A {type(source).__name__} is no cohort. Give a dataset's name, a file, a Dataset, or X and y."
@@ -102,6 +102,15 @@ def _load(source: Any, columns: "tables.Columns", cost: Any, entry: Any) -> Know
         return _checked(str(source.name), source.X, source.y, cost, entry)
     except InputError as error:
         raise InputError(f"{source.name}: {error}") from None
+
+
+def _load_named(name: str) -> datasets.Dataset:
+    try:
+        return datasets.load_dataset(name)
+    except InputError as error:
+        if datasets.is_dataset(name):
+            raise
+        raise InputError(f"There is no file {name!r}. {error}") from None
 
 
 def _checked(name: str, X: Any, y: Any, cost: Any, entry: Any) -> KnownCohort:

@@ -7,7 +7,6 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import TypeAlias
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -30,15 +29,14 @@ def playing(runs: list[Run], n_jobs: int | None, scheduler: str | None) -> Itera
         return
     with ExitStack() as stack:
         if scheduler is None:
-            stack.enter_context(parallel_config("loky", n_jobs=n_workers, inner_max_num_threads=1))
-            tasks = (delayed(_play_for)(os.getpid(), run) for run in runs)
+            watch = {"initializer": _end_with, "initargs": (os.getpid(),)}
+            stack.enter_context(parallel_config("loky", n_jobs=n_workers, inner_max_num_threads=1, **watch))
         else:
             from survquery.simulation.cluster import on_cluster
 
             stack.enter_context(on_cluster(scheduler))
-            tasks = (delayed(run.play)() for run in runs)
         with _ignoring_interrupts():
-            played = Parallel(return_as="generator_unordered", batch_size=1)(tasks)
+            played = Parallel(return_as="generator_unordered", batch_size=1)(delayed(r.play)() for r in runs)
         try:
             yield played
         except BrokenProcessPool as error:
@@ -64,13 +62,6 @@ def _ignoring_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _play_for(parent: int, run: Run) -> tuple[Key, Record, float]:
-    if os.getpid() != parent:
-        _end_with(parent)
-    return run.play()
-
-
-@cache
 def _end_with(parent: int) -> None:
     """Make this worker exit if its parent is killed, instead of working on for nobody."""
 
