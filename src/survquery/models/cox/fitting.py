@@ -70,21 +70,16 @@ class Cox:
 def fit_cox(features: Features, sets: RiskSets) -> tuple[Cox, FloatArray]:
     """The model, and each row's score as if it had been left out, in the order of ``sets``."""
     features, basis = features[sets.order], Basis.of(features)
-    singles = np.empty(0, dtype=np.intp)
-    if basis.components is not None:
-        singles = _significant_columns(
-            basis.columns(features.values), sets, sets.evaluate(np.zeros(len(features)))
-        )
-    chosen = Terms(basis, singles, np.empty((2, 0), dtype=np.intp))
-    terms = chosen(features)
-    cox, at = _fit(chosen, terms, sets, np.empty(0))
+    chosen = Terms(basis, np.empty(0, dtype=np.intp), np.empty((2, 0), dtype=np.intp))
+    terms, cox, at = _fit(chosen, features, sets, np.empty(0))
 
+    if basis.components is not None:
+        chosen = replace(chosen, singles=_significant_columns(basis.columns(features.values), sets, at))
+        terms, cox, at = _fit(chosen, features, sets, cox.coefficients)
     slopes = np.r_[: basis.n_slopes, len(basis.sources) : terms.shape[1]]
     products = slopes[_significant_products(terms[:, slopes], sets, at)]
     if products.size:
-        chosen = replace(chosen, products=products)
-        terms = chosen(features)
-        cox, at = _fit(chosen, terms, sets, cox.coefficients)
+        terms, cox, at = _fit(replace(chosen, products=products), features, sets, cox.coefficients)
 
     # One Newton step away from each row undoes its own pull on its score.
     centred = (terms[part] - cox.centre for part in blocks(len(terms), BLOCK_ROWS))
@@ -93,16 +88,17 @@ def fit_cox(features: Features, sets: RiskSets) -> tuple[Cox, FloatArray]:
     return cox, terms @ cox.coefficients - pull
 
 
-def _fit(chosen: Terms, terms: FloatArray, sets: RiskSets, start: FloatArray) -> tuple[Cox, Evaluation]:
-    sources = chosen.sources
+def _fit(
+    chosen: Terms, features: Features, sets: RiskSets, start: FloatArray
+) -> tuple[FloatArray, Cox, Evaluation]:
+    terms, sources = chosen(features), chosen.sources
     groups = np.where(sources < 0, sources.max() + 1 + np.arange(len(sources)), sources)
     start = np.append(start, np.zeros(len(sources) - len(start)))
     coefficients, covariance, information, at = maximise(
         sets, terms, chosen.prior_variance, groups=groups, start=start
     )
-    return Cox(
-        chosen, coefficients, information, covariance, at.expected @ terms / (at.expected.sum() or 1.0)
-    ), at
+    centre = at.expected @ terms / (at.expected.sum() or 1.0)
+    return terms, Cox(chosen, coefficients, information, covariance, centre), at
 
 
 def _residuals(sets: RiskSets, at: Evaluation) -> tuple[FloatArray, FloatArray]:
