@@ -117,6 +117,12 @@ def test_the_end_of_follow_up_closes_subjects_and_censors_later_events(tmp_path,
     assert study.next(3, as_of=day(400)).ids == ["s2"]
 
 
+def test_survivors_are_not_cut_short_while_an_interval_spans_the_end(tmp_path):
+    study = start(tmp_path, 2, max_follow_up=200)
+    study.record(fill(study.next(2), {"s0": ("event-by", 300), "s1": ("event-free", 300)}.get))
+    assert rows(study)[["time", "event", "exhausted"]].values.tolist() == [[300, 1, 1], [300, 0, 1]]
+
+
 def test_nobody_is_listed_before_entry(tmp_path):
     study = start(tmp_path, cohort(2, entered=["2020-01-01", "2020-06-01"]), dated=True)
     assert study.next(2, as_of="2020-05-01").ids == ["s0"]

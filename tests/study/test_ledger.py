@@ -157,6 +157,12 @@ def test_starting_follow_up_that_was_checked_alike_counts_and_sets_the_order(tmp
     assert [study.next(1).ids for _ in range(4)] == [["s3"], ["s2"], ["s1"], []]
 
 
+def test_deaths_alone_cannot_be_declared_checked_alike(tmp_path):
+    study = start(tmp_path, stale_cohort(), dated=True, event_date="died")
+    with pytest.raises(InputError, match="only for subjects with an event"):
+        study.update(follow_up="checked-alike")
+
+
 def test_a_complete_source_counts_at_once_and_so_does_its_silence(tmp_path):
     entered = ["2020-01-01"] * 5 + ["2020-09-01"]
     study = start(tmp_path, cohort(6, entered=entered), dated=True, validation_share=0.5)

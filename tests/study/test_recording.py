@@ -94,6 +94,20 @@ def test_a_half_filled_resorted_list_with_extra_columns_is_recorded_once(tmp_pat
     assert rows(study)["pending"].sum() == 3
 
 
+def test_blanks_that_r_has_saved_as_na_stay_blank(tmp_path):
+    study = start(tmp_path)
+    filled = fill(study.next(2), "").replace("", "NA")
+    filled.loc[0, ["outcome", "time"]] = "event", "4"
+    receipt = study.record(filled.to_csv().encode())
+    assert ([change.text for change in receipt.recorded], receipt.blank) == (["event at 4"], 1)
+
+
+def test_a_study_with_dates_also_takes_days_since_entry(tmp_path):
+    study = start(tmp_path, dated=True)
+    receipt = study.record(study.next(1).frame().assign(outcome="event", time="31"))
+    assert receipt.recorded[0].text == "event on 2020-02-01"
+
+
 def test_the_code_decides_when_a_spreadsheet_has_eaten_the_zeros(tmp_path):
     study = start(tmp_path, cohort(3, id=["001017", "1017", "12345678901234567"]))
     answers = {"001017": ("event", 3), "1017": ("event-free", 8), "12345678901234567": ("event-free", 1)}

@@ -12,9 +12,11 @@ import numpy as np
 from survquery import tables
 from survquery._types import IntArray
 from survquery.errors import InputError, unknown_name
+from survquery.study.answers import read_answers
 from survquery.study.clock import to_date, to_day
 from survquery.study.database import IN_LIST, as_list, compact, log_action, scalar, transaction
 from survquery.study.enrolment import read_costs, read_entries
+from survquery.study.follow_up import GATHERED, check_alike
 from survquery.study.matching import find_subject
 from survquery.study.predictors import change_predictor, forget_unused_levels, read_schema
 from survquery.study.problems import StudyFileError
@@ -91,6 +93,9 @@ def change_settings(db: Connection, action: int, changes: Mapping[str, Any]) -> 
 
 def count_starting_follow_up(db: Connection, action: int, today: int) -> None:
     """Let the follow-up of the cohort files count, because it was checked alike after all."""
+    answers = read_answers(db)
+    starting = answers[np.isin(answers["source"], list(GATHERED.values()))]
+    check_alike(starting, scalar(db, "SELECT count(*) FROM subject"), "The cohort")
     sql = "UPDATE answer SET source = 'start' WHERE source = 'start-held' RETURNING subject"
     subjects = np.array([subject for (subject,) in db.execute(sql)], dtype=np.int64)
     if len(subjects):

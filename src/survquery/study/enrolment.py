@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from survquery import tables
 from survquery._types import FloatArray
 from survquery.errors import InputError, unknown_name
-from survquery.study.answers import Answers, Kind, Source, has_happened, write_answers
+from survquery.study.answers import Answers, Kind, Source, write_answers
 from survquery.study.clock import to_date, to_days
 from survquery.study.database import log_action, next_number
 from survquery.study.drawing import assign_arm
-from survquery.study.follow_up import GATHERED, FollowUpColumns, FollowUpReader
+from survquery.study.follow_up import GATHERED, FollowUpColumns, FollowUpReader, check_alike
 from survquery.study.matching import find_subjects
 from survquery.study.predictors import read_schema, write_predictors, write_schema
 from survquery.study.settings import Settings
@@ -112,17 +112,8 @@ class Enrolment:
         """The source of this file's follow-up, if it can have been gathered as the user says."""
         if follow_up not in GATHERED:
             raise unknown_name("way of gathering follow-up", follow_up, GATHERED)
-        happened, timed = has_happened(self.answers), ~np.isnan(self.answers["time"])
-        if (
-            GATHERED[follow_up] == Source.START
-            and happened.any()
-            and (happened == timed).all()
-            and not timed.all()
-        ):
-            raise InputError(
-                f"{self.table.name} has follow-up only for subjects with an event, so the others were "
-                "not checked alike. Give their last contact too, or use --follow-up held."
-            )
+        if GATHERED[follow_up] == Source.START:
+            check_alike(self.answers, len(self.ids), self.table.name)
         return GATHERED[follow_up]
 
 

@@ -50,6 +50,16 @@ class FollowUpColumns:
         return [*dates, self.earliest] if dates and self.earliest else dates
 
 
+def check_alike(answers: Answers, n_subjects: int, name: str) -> None:
+    """Refuse to count follow-up that holds events and says nothing of any survivor."""
+    n_events = has_happened(answers).sum()
+    if 0 < n_events == (~np.isnan(answers["time"])).sum() < n_subjects:
+        raise InputError(
+            f"{name} has follow-up only for subjects with an event, so the others were not checked alike. "
+            "It has to stay held, unless you give their last contact too."
+        )
+
+
 class FollowUpReader:
     """Reads at most one answer for each row of a cohort."""
 

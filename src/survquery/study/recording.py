@@ -11,6 +11,7 @@ from survquery._types import FloatArray, IntArray
 from survquery.errors import InputError
 from survquery.study.answers import Kind, Source, describe, has_happened, new_answers, write_answers
 from survquery.study.checking import Checker
+from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action
 from survquery.study.ledger import Ledger
 from survquery.study.matching import match_rows
@@ -79,9 +80,10 @@ def record_sheet(
 
     positions = np.flatnonzero(sheet.live)
     answers = sheet.answers[positions]
-    action = log_action(
-        db, "record", by, today, **({} if complete_to is None else {"complete_to": complete_to})
-    )
+    details: dict[str, object] = {}
+    if complete_to is not None:
+        details["complete_to"] = str(to_date(complete_to)) if ledger.settings.dated else complete_to
+    action = log_action(db, "record", by, today, **details)
     write_answers(db, action, answers, sheet.notes[positions].tolist())
     refresh_results(db, action, np.unique(answers["query"][answers["kind"] != Kind.NOTE]))
     implied = (

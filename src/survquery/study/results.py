@@ -63,6 +63,10 @@ def export_table(snapshot: Snapshot, predictors: bool = True) -> "pd.DataFrame":
 
     labels, known, held = snapshot.labels, snapshot.known, _has_held_news(snapshot)
     source = _label_sources(snapshot)
+    if (labels.time > snapshot.limit).any():
+        logger.info(
+            "Times are not cut at the end of follow-up, because an event's interval spans that point."
+        )
     columns: dict[str, Any] = {
         "time": labels.time,
         "event": labels.event,

@@ -59,18 +59,18 @@ class Sheet:
         self.problems: list[Problem] = []
         self.remarks: list[str] = []
         self.unchanged = 0
-        self.codes, self.notes = self._text("query"), self._text("note")
+        self.codes, self.notes = self._typed("query"), self._typed("note")
         self.ids = self._text(settings.list_id if settings.list_id in table else "id")
         self.answers: Answers = new_answers(len(table), source)
-        in_dates = settings.dated and ("date" in table or "time" not in table)
+        in_dates = settings.dated and (self._typed("date").any() or not self._typed("time").any())
         self._when = "date" if in_dates else "time"
         dates = [name for name in ("date", "earliest", "call_back") if name in table]
         dates = dates if in_dates else [name for name in dates if name == "call_back"]
         self._order = date_order or settings.date_order or tables.settle_date_order(table, dates)
 
-        outcomes = self._text("outcome")
+        outcomes = self._typed("outcome")
         outcomes = np.where(outcomes == "", outcome or "", outcomes)
-        typed = np.any([self._text(name) != "" for name in (self._when, "earliest", "call_back")], axis=0)
+        typed = np.any([self._typed(name) != "" for name in (self._when, "earliest", "call_back")], axis=0)
         self.blank: BoolArray = (outcomes == "") & ~typed & (self.notes == "")
         self.live: BoolArray = ~self.blank
         kinds = {text: _SPELLINGS.get(re.sub(r"[\W_]", "", text.lower()), _UNKNOWN) for text in set(outcomes)}
@@ -179,6 +179,11 @@ class Sheet:
         for problem in problems:
             self.refuse_row(positions[problem.position], field, problem.message)
         return first, last
+
+    def _typed(self, column: str) -> NDArray[Any]:
+        """A column that callers fill in, without what R, pandas or a lookup write for a blank."""
+        texts = self._text(column)
+        return np.where(np.isin(texts, ["NA", "NaN", "nan", "#N/A"]), "", texts)
 
     def _text(self, column: str) -> NDArray[Any]:
         return (

@@ -123,8 +123,8 @@ class Worklist:
             choices={"outcome": list(OUTCOMES)},
             help=help,
             widths={"outcome": 16, self._when: 13, "earliest": 13, "note": 40, "call_back": 13},
-            # In a date cell, a spreadsheet would turn a month into its first day, and a year into 1905.
-            text=("note", "date", "earliest") if self.settings.dated else ("note",),
+            # Dates get no format, under which a typed month would pass for its first day.
+            text=("note",),
             dates=("call_back",),
             instructions=(
                 f"{intro}Fill in a row's outcome, and leave the rows that you have not tried blank.",
