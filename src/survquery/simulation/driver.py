@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from survquery import __version__, tables
+from survquery import tables
 from survquery.errors import InputError
 from survquery.simulation.cohorts import KnownCohort, gather
 from survquery.simulation.execution import playing
@@ -21,7 +21,7 @@ from survquery.simulation.results import FORMAT, Key, Results, seconds_table
 from survquery.simulation.run import Run
 
 _log = logging.getLogger(__name__)
-_LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
+_PACKAGES = ("survquery", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def simulate_cohorts(
         "format": FORMAT,
         "settings": protocol.to_json(arms, benchmark=benchmark),
         "datasets": [_describe(cohort, protocol) for cohort in cohorts],
-        "versions": {"survquery": __version__} | {name: version(name) for name in _LIBRARIES},
+        "versions": {name: version(name) for name in _PACKAGES},
     }
     folder = None if out is None else Folder(Path(out), manifest)
     if folder and folder.is_finished:
