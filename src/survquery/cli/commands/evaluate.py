@@ -10,10 +10,7 @@ from survquery.cli import studies
 if TYPE_CHECKING:
     from survquery.study.evaluation import Advice, Evaluation
 
-
-@click.command()
-@studies.study_argument
-@click.option(
+at_option = click.option(
     "--at",
     type=float,
     multiple=True,
@@ -21,6 +18,11 @@ if TYPE_CHECKING:
     help="A time since entry, in days if the study has dates. Repeatable. The model is judged up to the "
     "latest that follow-up reaches (default: a time that a fifth of the arm has been followed to).",
 )
+
+
+@click.command()
+@studies.study_argument
+@at_option
 @studies.json_option
 @studies.as_of_option
 def command(path: Path, at: tuple[float, ...], as_json: bool, as_of: str | None) -> None:
@@ -42,7 +44,7 @@ def command(path: Path, at: tuple[float, ...], as_json: bool, as_of: str | None)
         click.wrap_text(evaluation.summary),
         _figures(evaluation),
         *map(click.wrap_text, evaluation.reasons + evaluation.notes),
-        _curve(advice, in_money=evaluation.judge.arm.snapshot.budget.in_money),
+        _curve(advice, in_money=evaluation.in_money),
         *map(click.wrap_text, advice.sentences),
     ]
     click.echo("\n\n".join(filter(None, blocks)))

@@ -14,8 +14,9 @@ from survquery.study.evaluation.words import count, show_amount, show_span
 
 Verdict = Literal["go on", "wait", "stop"]
 
-#: The least gain in C-index for which the rest of the budget is worth spending.
-WORTHWHILE = 0.005
+#: The least gain in C-index for which the rest of the budget is worth spending. It is small, because
+#: projections miss what a model has yet to discover.
+WORTHWHILE = 0.003
 #: Waiting is advised if the same queries would then find this many times the events.
 _WORTH_WAITING = 1.5
 _USUAL_WAIT, _MONTH = 90, 30
@@ -65,13 +66,12 @@ def advise(judge: Judge, aim: float | None = None) -> Advice:
     # A model that has yet to see the times of interest has not levelled off there.
     unseen = aim is not None and _still_to_come(judge, aim)
     if gain is not None and gain < WORTHWHILE and not unseen:
-        sentence = f"Stop: the learning curve has levelled off. {likely}"
         if reserve:
-            sentence += (
-                " More answers from the validation arm would still narrow the intervals: to ask only there, "
+            reserve += (
+                " Their answers would still narrow the intervals. To ask only them, "
                 "run `survquery update STUDY --validation-effort 1`."
             )
-        return Advice("stop", sentence, "", reserve, gain)
+        return Advice("stop", f"Stop: the learning curve has levelled off. {likely}", "", reserve, gain)
     pace = _pace(outlook, keep)
     if why := _reason_to_wait(outlook):
         return Advice("wait", f"Wait: {why} {likely}", pace, reserve, gain)
@@ -104,8 +104,8 @@ def _likely_gain(judge: Judge, outlook: Outlook) -> tuple[float | None, str]:
     if snapshot.budget.left is None:
         rest = f"asking all {left:,} open subjects once more"
     return gain, (
-        f"The next {count(size, 'query', 'queries')} should add {_show_gain(soon)} to the model's concordance, "
-        f"and {rest} {_show_gain(gain)}."
+        f"The next {count(size, 'query', 'queries')} should add {_show_gain(soon)} to the model's "
+        f"concordance, and {rest} {_show_gain(gain)}."
     )
 
 

@@ -107,8 +107,8 @@ class Arm:
             )
         if sample.followed(time) < MIN_FOLLOWED:
             return (
-                f"The horizon of {show_span(time, unit)} is past the follow-up: {sample.followed(time)} of the "
-                f"validation arm have been followed that long, and {MIN_FOLLOWED} are needed. "
+                f"The horizon of {show_span(time, unit)} is past the follow-up: {sample.followed(time)} of "
+                f"the validation arm have been followed that long, and {MIN_FOLLOWED} are needed. "
                 f"Follow-up supports figures up to {show_span(np.sort(sample.upper)[-MIN_FOLLOWED], unit)}."
             )
         if sample.events_by(time) < events_by_then:
@@ -148,15 +148,15 @@ class Arm:
         counts, notes = self.counts, []
         if counts.lost + counts.not_reached:
             notes.append(
-                f"In the validation arm, {counts.lost:,} are lost and {counts.not_reached:,} were not reached. "
-                "The estimates assume that they fared like the others. If subjects who had the event are "
-                "harder to reach, survival is overstated: report the worst and best case too."
+                f"In the validation arm, {counts.lost:,} are lost and {counts.not_reached:,} were not "
+                "reached. The estimates assume that they fared like the others. If subjects who had the "
+                "event are harder to reach, survival is overstated: report the worst and best case too."
             )
         if lag := self._survivors_lag():
             notes.append(
-                f"Survivors' dates lag behind their queries, by {lag:,.0f} days on average. If events are known "
-                "up to the day of the query, survival is understated. Give as `event-free` the last day up to "
-                "which you would have learnt of an event."
+                f"Survivors' dates lag behind their queries, by {lag:,.0f} days on average. If events are "
+                "known up to the day of the query, survival is understated. Give as `event-free` the last "
+                "day up to which you would have learnt of an event."
             )
         if waiting := int(self.snapshot.worklists["open"].sum()):
             notes.append(
@@ -165,8 +165,8 @@ class Arm:
             )
         if counts.held:
             notes.append(
-                f"Unasked news is held for {counts.held:,} of the validation arm. It counts once the usual rule "
-                "draws them, because counting it sooner would understate survival."
+                f"Unasked news is held for {counts.held:,} of the validation arm. It counts once the usual "
+                "rule draws them, because counting it sooner would understate survival."
             )
         return notes
 

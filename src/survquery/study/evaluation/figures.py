@@ -53,6 +53,7 @@ class Evaluation:
     advice: Advice
     notes: list[str]
     unit: str
+    in_money: bool
     judge: Judge = field(repr=False, compare=False)
 
     @property
@@ -161,6 +162,7 @@ def evaluate(snapshot: "Snapshot", at: Sequence[float] = (), *, n_jobs: int | No
         advice=replace(advice, curve=tuple(judge.curve()), measure=judge.measure),
         notes=_method_notes(judge) + arm.cautions(),
         unit=snapshot.settings.unit,
+        in_money=snapshot.budget.in_money,
         judge=judge,
     )
 
@@ -177,8 +179,8 @@ def _method_notes(judge: Judge) -> list[str]:
     if arm.sample.vague.any():
         midpoints = judge.exact is not None and not judge.objection
         notes.append(
-            f"For {arm.counts.intervals:,} of the validation arm, only an interval is known, so survival comes "
-            f"from {estimator_name(arm.sample)}."
+            f"For {arm.counts.intervals:,} of the validation arm, only an interval is known, so survival "
+            f"comes from {estimator_name(arm.sample)}."
             + " The intervals are narrow, and the C-index and Brier score use their midpoints."
             * midpoints
         )

@@ -38,7 +38,7 @@ class Fits:
         return make_learner(self.features, labels, among, self.snapshot.settings, self.n_jobs).model_
 
     def folds(self, among: BoolArray, n_folds: int) -> IntArray:
-        """Deal the answered subjects ``among`` into folds with equal shares of the events; -1 for the rest."""
+        """Deal answered subjects ``among`` into folds with equal shares of the events; others get -1."""
         labels, rng = self.snapshot.labels, np.random.default_rng(self.snapshot.settings.seed)
         rows = rng.permutation(np.flatnonzero(among & labels.answered))
         fold = np.full(len(among), -1)

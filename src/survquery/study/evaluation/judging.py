@@ -127,6 +127,6 @@ class Judge:
             return Estimate(reason=self.objection)
         if self.exact is None:
             return Estimate(
-                reason="The events are known only within wide intervals, and this figure needs their times."
+                reason="The intervals are too wide for the C-index and Brier score, which need event times."
             )
         return None

@@ -1,0 +1,64 @@
+"""The predictors that the model leans on most."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import kendalltau
+
+from survquery._types import FloatArray
+from survquery.metrics.estimates import Estimate
+from survquery.metrics.estimates.estimate import Z_95
+from survquery.models import Features
+from survquery.study.evaluation.judging import Judge
+
+_SUBJECTS = 1000
+
+
+@dataclass(frozen=True)
+class Importance:
+    """What shuffling one predictor among subjects does.
+
+    Attributes
+    ----------
+    reordered : float
+        The share of pairs of subjects whose risks change order.
+    loss : Estimate
+        The fall in concordance on the validation arm.
+    """
+
+    name: str
+    reordered: float
+    loss: Estimate
+
+
+def rank_predictors(judge: Judge, n: int = 10) -> list[Importance]:
+    """Up to ``n`` predictors of the model that was fitted without the arm, the weightiest first."""
+    model, cohort = judge.fits.judged, judge.fits.features
+    if model is None:
+        return []
+    rng = np.random.default_rng(judge.arm.snapshot.settings.seed)
+    some = cohort[rng.permutation(len(cohort))[:_SUBJECTS]]
+    risk = model.predict(some)
+
+    def shuffled_risk(features: Features, column: int) -> FloatArray:
+        values = features.values
+        values[:, column] = rng.permutation(values[:, column])
+        return model.predict(Features(cohort.encoder, values, values))
+
+    def loss(column: int) -> Estimate:
+        if judge.objection:
+            return Estimate(reason=judge.objection)
+        before, after = judge.current, judge.score(shuffled_risk(cohort[judge.arm.rows], column))
+        fall, reach = (
+            before.value - after.value,
+            Z_95 * float(np.linalg.norm(before.influence - after.influence)),
+        )
+        return Estimate(fall, fall - reach, fall + reach) if np.isfinite(fall) else before.estimate()
+
+    agreement = [kendalltau(risk, shuffled_risk(some, column)).statistic for column in range(cohort.shape[1])]
+    reordered = (1 - np.nan_to_num(agreement, nan=1.0)) / 2
+    return [
+        Importance(cohort.encoder.name(column), float(reordered[column]), loss(column))
+        for column in np.argsort(-reordered, kind="stable")[:n]
+        if reordered[column] > 1e-9
+    ]

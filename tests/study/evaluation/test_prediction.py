@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from survquery.errors import InputError
+from survquery.study.evaluation import predict_risk
+from survquery.study.evaluation.arm import Arm
+from tests.study.evaluation.studies import World
+
+
+def test_the_level_of_risk_comes_from_the_arm_however_the_others_are_biased(tmp_path):
+    snapshot = World(tmp_path / "study.db").work(900, 1).study.snapshot()
+    snapshot.labels.answered[~snapshot.arm & ~snapshot.labels.event] = False
+    found = predict_risk(snapshot, [365, 180, 9000])
+    observed = [Arm(snapshot).survival_at(time).incidence.estimate for time in (365, 180)]
+    assert found.recalibrated
+    assert found.probability[:, :2].mean(axis=0) == pytest.approx(observed, abs=0.03)
+    assert (found.probability[:, 0] >= found.probability[:, 1]).all()
+    assert np.isnan(found.probability[:, 2]).all()
+
+
+def test_it_says_which_risk_it_is_and_that_it_is_not_recalibrated(tmp_path):
+    world = World(tmp_path / "study.db", 200, other_rate=1e-3, validation_share=0)
+    with pytest.raises(InputError, match="No event"):
+        predict_risk(world.study.snapshot())
+    found = predict_risk(world.work(100, 1).study.snapshot())
+    assert found.probability.shape == (200, 1)
+    assert "cumulative incidence" in found.notes[0]
+    assert "not recalibrated" in found.notes[1]
