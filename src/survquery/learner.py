@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from survquery._threads import thread_count
-from survquery._types import FloatArray, IntArray
+from survquery._types import IntArray
 from survquery.errors import ContradictionError, InputError
 from survquery.models import Features, SurvivalModel, make_model
 from survquery.models.competing import adapt_to
@@ -71,7 +71,7 @@ class ActiveLearner:
 
     @property
     def labels(self) -> Labels:
-        """A copy of what is known of each subject: ``time``, ``event``, ``exhausted``, ``answered`` and so on."""
+        """A copy of what is known of each subject: ``time``, ``event``, ``exhausted`` and so on."""
         return self._labels.copy()
 
     @property

@@ -55,7 +55,7 @@ class SurvivalModel(BaseEstimator, ABC):
         self._fit(features, y, weight)
         self.encoder_ = features.encoder
         self.n_features_in_ = features.encoder.n_columns
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if features.encoder.names:
             self.feature_names_in_ = np.array(features.encoder.names, dtype=object)
         return self
@@ -130,7 +130,7 @@ class SurvivalModel(BaseEstimator, ABC):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         features = Features.encode(X, self.encoder_)
         times = as_numbers(np.nan if survived is None else survived, "survived")
-        if np.ndim(survived) and len(times) != len(features):
+        if survived is not None and np.ndim(survived) and len(times) != len(features):
             raise InputError(
                 f"survived has {len(times)} values but X has {len(features)} rows. Give one, or one a row."
             )
@@ -145,7 +145,7 @@ class SurvivalModel(BaseEstimator, ABC):
             raise InputError("times holds NaN. Give the times at which to read the curves.")
         if len(features) * len(asked) > MAX_CURVE_CELLS:
             raise LimitError(
-                f"{len(features):,} curves at {len(asked):,} times are more than {MAX_CURVE_CELLS:,} numbers. "
+                f"{len(features):,} curves at {len(asked):,} times are over {MAX_CURVE_CELLS:,} numbers. "
                 "Pass fewer `times`, or fewer rows at once."
             )
         if (asked[1:] > asked[:-1]).all():

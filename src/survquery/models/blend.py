@@ -74,7 +74,8 @@ class BlendedSurvivalModel(SurvivalModel):
             n_jobs=self.n_jobs,
             random_state=self.random_state,
         ).fit(features, y, weight)
-        out_of_bag = vars(self.forest_).pop("oob_prediction_")[sets.order]
+        out_of_bag = self.forest_.oob_prediction_[sets.order]
+        del self.forest_.oob_prediction_  # A saved model holds nothing by subject.
         seen_by_all = np.isnan(out_of_bag)
         typical = out_of_bag[~seen_by_all].sum() / max(np.sum(~seen_by_all), 1)
         # Leaves without an event have a risk of 0, whose logarithm would outweigh everything.

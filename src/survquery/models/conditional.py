@@ -54,7 +54,7 @@ class ConditionalModel(SurvivalModel):
     def _fit(self, features: Features, y: Outcome, weight: FloatArray) -> None:
         if not hasattr(self.estimator, "predict_survival_function"):
             raise InputError(
-                f"{type(self.estimator).__name__} predicts no survival curves, so it can't be made conditional. "
+                f"{type(self.estimator).__name__} predicts no survival curves, so it can't be used. "
                 "Choose a model that has predict_survival_function."
             )
         self.expansion_ = Expansion.of(features)

@@ -1,6 +1,6 @@
 """Predictors as users give them, encoded once as numbers."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
@@ -78,9 +78,7 @@ class Encoder:
                 raise InputError(f"X lacks columns that the model was fitted on: {', '.join(absent[:10])}.")
             return table[list(self.names)]
         if table.shape[1] != self.n_columns:
-            raise InputError(
-                f"X has {table.shape[1]} features, but the model is expecting {self.n_columns} features as input."
-            )
+            raise InputError(f"X has {table.shape[1]} columns, but the model was fitted on {self.n_columns}.")
         return table
 
     def _encode_column(self, position: int, column: pd.Series) -> FloatArray:
@@ -113,7 +111,7 @@ class Features:
     cohort: FloatArray
     #: Positions in the cohort, or None for all of it.
     rows: IntArray | None = None
-    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def encode(cls, X: Any, encoder: Encoder | None = None) -> "Features":
@@ -154,7 +152,7 @@ class Features:
         """These rows of something that has a row for each subject of the cohort."""
         return per_subject if self.rows is None else per_subject.take(self.rows, axis=0)
 
-    def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+    def derived(self, key: object, compute: Callable[[], Derived]) -> Derived:
         """The result of ``compute``, which depends on the whole cohort and on ``key`` alone."""
         if key not in self._derived:
             self._derived[key] = compute()
@@ -170,7 +168,7 @@ def _as_table(X: Any) -> Any:
         array = np.asarray(X)
         if array.ndim != 2:
             raise InputError(
-                f"X has shape {array.shape}, but needs a row for each subject and a column for each predictor."
+                f"X has shape {array.shape}, but needs a row for each subject and a column a predictor."
             )
         # Lists that mix text and numbers must not all become text.
         X = array if array.dtype.kind in "biuf" else pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()

@@ -91,7 +91,7 @@ class _Design:
     def gains(self, terms: FloatArray, worth: FloatArray) -> FloatArray:
         pulled = terms @ self._covariance
         benefit = np.maximum(np.einsum("ij,ij->i", pulled @ self._spread, pulled), 0.0)
-        # A trace is added so that, among subjects whom the predictors can't tell apart, chance and cost decide.
+        # The trace added lets chance and cost decide among subjects whom the predictors can't tell apart.
         return worth * (benefit + 1e-15) / (1 + worth * np.einsum("ij,ij->i", pulled, terms))
 
     def add(self, terms: FloatArray, worth: FloatArray) -> None:

@@ -14,6 +14,8 @@ N_PIECES = 8
 EVEN_SHARE = 0.1
 #: What a late event is still worth when almost nobody is followed that long.
 LEAST_WORTH = 0.05
+#: A gap in which this many events were expected occurs by chance one time in twenty.
+MISSED_BY_CHANCE = 3
 
 
 class Prospects(NamedTuple):
@@ -44,7 +46,7 @@ def prospects(pool: Pool, model: Any) -> Prospects:
     rates = (1 - EVEN_SHARE) * np.diff(hazard, axis=0, prepend=0) / np.diff(ends, prepend=0)[:, None]
     # Later on, the average rate holds, unless follow-up there should have shown events and has not.
     missed = known.event.sum() * np.maximum(known.time - ends[-1], 0).sum() / (known.time.sum() or 1.0)
-    rates = [*(rates + EVEN_SHARE * average), average / (1 + missed)]
+    rates = [*(rates + EVEN_SHARE * average), average / max(missed / MISSED_BY_CHANCE, 1)]
 
     # The reverse Kaplan-Meier curve of "not exhausted" is the share of the cohort that is still followed.
     followed = CensoringCurve.fit(known.time, ~known.exhausted)

@@ -7,7 +7,7 @@ from survquery._types import FloatArray, IntArray
 
 
 def rank_spread(tree_risks: FloatArray, reference: FloatArray) -> FloatArray:
-    """For each row, the standard deviation over trees of how many reference risks are no larger than its own."""
+    """For each row, the standard deviation over trees of the number of reference risks up to its own."""
     distinct, counts = np.unique(reference, return_counts=True)
     # An even grid over the reference risks narrows each search down to a few of them.
     n_cells = 4 * len(distinct)

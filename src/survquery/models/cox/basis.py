@@ -37,7 +37,7 @@ class Basis:
     expansion: Expansion
     #: For each column of the expansion, a piecewise linear map to its scale.
     knots: list[tuple[FloatArray, FloatArray]]
-    #: For each bend: its column, its place, and the intercept and slope that make it orthogonal to the column.
+    #: For each bend: its column, its place, and the intercept and slope that make it orthogonal to that.
     bent: IntArray
     bends: FloatArray
     #: For wide data, shape (n_columns, n_components).

@@ -102,7 +102,7 @@ def _fit(
 
 
 def _residuals(sets: RiskSets, at: Evaluation) -> tuple[FloatArray, FloatArray]:
-    """Martingale residuals and their variances: half expected and half observed, which is safer with few events."""
+    """Martingale residuals and their variances: half expected, half observed, to be safe with few events."""
     residual = sets.observed - at.expected
     return residual, (at.expected + residual**2) / 2
 

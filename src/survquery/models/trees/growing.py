@@ -149,7 +149,7 @@ def _count_events(sample: Sample, rows: Positions, work: Workspace) -> int:
         time, row = work.times[n_times], work.node[i]
         time["key"], time["at_risk"], time["events"] = key, at_risk, events
         row["residual"], row["weight"], row["time"] = event_weight, weight, n_times
-    return n_times + (~previous & 1)
+    return int(n_times + (~previous & 1))
 
 
 @subkernel
@@ -207,7 +207,7 @@ def _partition(
 def _best_split(
     sample: Sample, rules: Rules, rows: Positions, n_times: int, work: Workspace
 ) -> tuple[int, int, int]:
-    """The best column (-1 for none), its number of bins in ``work.best_order``, and the last one to go left."""
+    """The best column (-1 for none), its number of bins in ``work.best_order``, and the last to go left."""
     exposure = _fill_residuals(len(rows), n_times, work)
     best, best_column, best_n_bins, best_cut = -1.0, -1, 0, 0
     n_columns, varied = len(work.columns), False
@@ -215,7 +215,7 @@ def _best_split(
         if varied and drawn >= rules.max_features:
             break
         other = drawn + np.int64(_draw(work.state, n_columns - drawn))
-        column = np.int64(work.columns[other])
+        column: Any = np.int64(work.columns[other])
         work.columns[other], work.columns[drawn] = work.columns[drawn], column
 
         codes, categorical = sample.codes[column], sample.categorical[column]
@@ -267,7 +267,7 @@ def _fill_residuals(n_rows: int, n_times: int, work: Workspace) -> float:
 
 
 @subkernel
-def _fill_histogram(codes: NDArray[np.uint16], size: int, rows: Positions, work: Workspace) -> int:
+def _fill_histogram(codes: NDArray[np.uint16], size: int, rows: Positions, work: Workspace) -> Any:
     """Sum the rows by bin, list the bins that hold any in ``work.order``, and count those."""
     sparse = len(rows) < 2 * size
     for i in range(len(rows)):

@@ -55,30 +55,46 @@ def mean_leaf_value(
 @kernel
 def _find_leaves(trees: Trees, values: FloatArray, moving: Leaves, leaves: Leaves) -> None:
     for tree in range(len(leaves)):
-        nodes, masks = trees.nodes[trees.starts[tree, 0] :], trees.masks[trees.starts[tree, 1] :]
-        at = leaves[tree]
+        nodes = trees.nodes[trees.starts[tree, 0] :]
+        masks = trees.masks[trees.starts[tree, 1] : trees.starts[tree + 1, 1]]
         for first in range(0, len(values), LANES):
-            n_rows = min(LANES, len(values) - first)
-            for lane in range(n_rows):
-                moving[lane], at[first + lane] = first + lane, 0
-            n_moving = n_rows if nodes[0]["child"] >= 0 else 0
+            at, rows = leaves[tree, first : first + LANES], values[first : first + LANES]
+            for lane in range(len(at)):
+                moving[lane], at[lane] = lane, 0
+            n_moving = len(at) if nodes[0]["child"] >= 0 else 0
             while n_moving:
-                kept = np.uint64(0)
-                for lane in range(n_moving):
-                    row = moving[lane]
-                    node = nodes[at[row]]
-                    value = values[row, node["test"] >> TEST_BITS]
-                    right = (value > node["value"]) | (
-                        np.isnan(value) & (node["test"] & MISSING_GOES_RIGHT > 0)
-                    )
-                    if node["test"] & CATEGORICAL:
-                        level = np.uint32(value if value > 0 else 0.0)
-                        word = masks[np.uint32(node["value"]) + (level >> 6)]
-                        right = (word >> np.uint64(level & 63)) & np.uint64(1) > 0
-                    child = np.uint32(node["child"] + right)
-                    at[row], moving[kept] = child, row
-                    kept += np.uint64(nodes[child]["child"] >= 0)
-                n_moving = np.int64(kept)
+                # Two copies of the step are compiled, and the one without categories is lighter.
+                if len(masks):
+                    n_moving = _step_down(nodes, masks, rows, at, moving[:n_moving], True)
+                else:
+                    n_moving = _step_down(nodes, masks, rows, at, moving[:n_moving], False)
+
+
+@subkernel
+def _step_down(
+    nodes: NDArray[np.void],
+    masks: NDArray[np.uint64],
+    values: FloatArray,
+    at: Leaves,
+    moving: Leaves,
+    with_categories: bool,
+) -> Any:
+    """Move rows down a level, and keep in ``moving`` those not yet in a leaf."""
+    kept = np.uint64(0)
+    for lane in range(len(moving)):
+        row = moving[lane]
+        node = nodes[at[row]]
+        test = np.int64(node["test"])
+        value = values[row, test >> TEST_BITS]
+        right = np.int64(value > node["value"]) | (np.isnan(value) & test & MISSING_GOES_RIGHT)
+        if with_categories and test & CATEGORICAL:
+            level = np.int64(value if value > 0 else 0.0)
+            word = masks[np.uint64(np.int64(node["value"]) + (level >> 6))]
+            right = np.int64(word >> np.uint64(level & 63)) & 1
+        child = np.uint32(node["child"] + right)
+        at[row], moving[kept] = child, row
+        kept += np.uint64(nodes[child]["child"] >= 0)
+    return np.int64(kept)
 
 
 @subkernel
