@@ -4,6 +4,7 @@ Sums run over trees in order, row by row, so a result depends neither on threads
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
