@@ -207,6 +207,14 @@ def test_an_answer_to_a_cancelled_list_is_kept_and_charged(tmp_path):
     assert study.budget()[:3] == (1, 1, 0)
 
 
+def test_a_late_answer_that_passes_the_budget_says_so(tmp_path):
+    study = start(tmp_path, budget=1)
+    first = study.next(1)
+    study.cancel(first.number)
+    study.next(1)
+    assert "1 over its budget" in study.record(fill(first, "not-reached")).notes[0]
+
+
 def test_a_stale_form_is_refused_and_a_double_click_records_once(tmp_path):
     study = start(tmp_path)
     (item,) = study.next(1).items

@@ -106,7 +106,7 @@ def record_sheet(
     receipt = Receipt(
         list(recorded), sheet.unchanged, int(sheet.blank.sum()), problems, refused, len(implied)
     )
-    receipt.notes = sheet.remarks + _overspending(db, ledger)
+    receipt.notes = sheet.remarks + _overspending(db, ledger, answers["query"])
     if dry_run or not (len(answers) or len(implied)):
         db.rollback()
     return receipt
@@ -174,7 +174,10 @@ def _cutoff(entry: FloatArray, complete_to: float) -> FloatArray:
     return complete_to - np.nan_to_num(entry)
 
 
-def _overspending(db: Connection, ledger: Ledger) -> list[str]:
+def _overspending(db: Connection, ledger: Ledger, queries: IntArray) -> list[str]:
+    """Answers to cancelled queries are charged again, which is the only way past the budget."""
+    if np.isin(queries[queries > 0], ledger.queries["number"]).all():
+        return []
     budget = read_budget(db, ledger.settings)
     excess = budget.spent + budget.reserved - (np.inf if budget.total is None else budget.total)
     if excess <= 1e-9:
