@@ -45,7 +45,10 @@ def measure_estimates(shape, plan, seed):
     c_index, X = judge.c_index(), shape.population[0]
     truth = shape.incidence
     raw = 1 - fits.fit(snapshot.labels.answered).predict_survival_function(X, at).mean()
+    chance = np.nan if judge.objection else 1 - judge.model.predict_survival_function(X, at)[:, 0]
     return {
+        "brier_covered": covers(judge.brier(), np.mean((shape.population[1]["event"] - chance) ** 2)),
+        "ratio_covered": covers(judge.calibration().ratio, truth / np.mean(chance)),
         "events": arm.sample.events_by(shape.horizon),
         "bias": found.estimate - truth if found.known else np.nan,
         "covered": covers(found, truth),
@@ -105,12 +108,15 @@ def repeat(measure, shape, plan, n_studies):
 
 
 def coverage(column):
-    return f"{column.mean():.1%} of {column.count():,}" if column.count() else "none given"
+    """The share covered, with the number of studies that gave the figure if not all did."""
+    if not column.count():
+        return "null"
+    return f"{column.mean():.1%}" + f" ({column.count():,})" * bool(column.hasnans)
 
 
 def estimates(n_studies, cells=None):
     print_header(
-        "Cohort", "True risk", "Arm's events", "Bias of the risk", "Its coverage", "Coverage of C",
+        "Cohort", "True risk", "Arm's events", "Bias of the risk", "Its coverage", "Of C", "Of Brier", "Of O/E",
         "Bias of `predict`", "Not recalibrated", "Both arms pooled",
     )  # fmt: skip
     for name, shape, plan in cells or [(shape.name, shape, Plan()) for shape in SHAPES]:
@@ -118,7 +124,7 @@ def estimates(n_studies, cells=None):
         bias, *others = (
             f"{found[n].mean():+.3f}" for n in ("bias", "risk_bias", "raw_risk_bias", "naive_bias")
         )
-        covered = map(coverage, (found["covered"], found["c_covered"]))
+        covered = map(coverage, (found[f"{kind}covered"] for kind in ("", "c_", "brier_", "ratio_")))
         print_row(name, f"{shape.incidence:.3f}", f"{found['events'].mean():.0f}", bias, *covered, *others)
 
 

@@ -11,6 +11,7 @@ from survquery._types import FloatArray, IntArray, Outcome
 from survquery.metrics.estimates import Sample, incidence_curve
 from survquery.models.base import SurvivalModel
 from survquery.models.features import Features
+from survquery.models.named import make_model
 from survquery.models.seeds import Seed, draw_seeds
 
 _GRID_SIZE = 48
@@ -19,6 +20,10 @@ _FIRST_CURVE_ROWS = 2000
 #: Mass spread evenly over time, so that an interval in which the model expects nothing still gets a time.
 _EVEN_MASS = 0.01
 _BLOCK_ROWS = 50_000
+
+
+def _has_committee(wrapper: "Wrapper") -> bool:
+    return hasattr(wrapper._template(), "predict_per_tree")
 
 
 class Wrapper(SurvivalModel):
@@ -33,15 +38,13 @@ class Wrapper(SurvivalModel):
     model: Any
     model_: SurvivalModel
 
-    @available_if(lambda self: hasattr(self._template(), "predict_per_tree"))
+    @available_if(_has_committee)  # type: ignore[untyped-decorator]
     def predict_per_tree(self, X: Any, survived: ArrayLike | None = None) -> FloatArray:
         """The risks from the committee of ``model_``, of shape (n, n_members)."""
         features, since = self._subjects(X, survived)
         return self.model_.predict_per_tree(features, since)
 
     def _template(self) -> SurvivalModel:
-        from survquery.models import make_model  # The table of models may itself name wrappers.
-
         return make_model("default" if self.model is None else self.model)
 
     def _fit_copy(self, features: Features, sample: Sample, weight: FloatArray) -> SurvivalModel:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import KaplanMeierFitter
 
+from survquery import Study
 from survquery.errors import InputError
 from survquery.study.evaluation import evaluate
 from survquery.study.evaluation.arm import Arm
@@ -130,3 +131,18 @@ def test_intervals_and_other_events_have_their_own_estimator(tmp_path, width, ju
     assert found.c_index.known == found.brier.known == judged
     assert found.calibration.ratio.known
     assert found.advice.curve[0].c_index.known
+
+
+def test_the_best_case_follows_a_lost_subject_up_to_today(tmp_path):
+    """Of 30 subjects, 10 are lost on day 10, 5 have the event on day 50, and 15 are event-free on day 100."""
+    cohort = pd.DataFrame({"id": range(30), "entry": "2025-01-01", "x": np.arange(30) % 3})
+    study = Study.create(tmp_path / "study.db", cohort, id="id", entry="entry", validation_share=1)
+    study.record(study.next(10, as_of="2025-01-11").frame().assign(outcome="lost"))
+    answers = {
+        "outcome": ["event"] * 5 + ["event-free"] * 15,
+        "date": ["2025-02-20"] * 5 + ["2025-04-11"] * 15,
+    }
+    study.record(study.next(20, as_of="2025-04-11").frame().assign(**answers))
+    state = study.evaluate([100], as_of="2025-04-11").survival[0]
+    found = [figure.estimate for figure in (state.worst, state.survival, state.best)]
+    assert found == pytest.approx([15 / 30, 15 / 20, 25 / 30])

@@ -71,8 +71,8 @@ def ordered_pairs(y: Outcome | Sample, risk: FloatArray) -> Score:
     times = np.unique(np.concatenate([sample.lower, sample.upper]))
     free_until = np.searchsorted(times, sample.lower) + 0.5 * (sample.vague | ~sample.happened)
     free_until[sample.other] = np.inf
-    happened_by = np.searchsorted(times, sample.upper) + 0.0
-    pairs = _pairs(happened_by, sample.event + 0.0, free_until, np.ones(len(risk)), risk)
+    happened_by = np.searchsorted(times, sample.upper).astype(np.float64)
+    pairs = _pairs(happened_by, sample.event.astype(np.float64), free_until, np.ones(len(risk)), risk)
     value, total = _share(pairs)
     return Score(value, (pairs[:, 0] - value * pairs[:, 1]).sum(axis=0) / total, int(sample.event.sum()))
 

@@ -1,10 +1,12 @@
 """Put a live study's words, tables and figures together, and save them."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from markupsafe import Markup, escape
 
 from survquery.errors import InputError
 from survquery.report.page import Cell, Table, render_page
@@ -52,13 +54,13 @@ def render_study_report(
     categories = [str(column) for column, dtype in snapshot.X.dtypes.items() if dtype.kind == "O"]
     others = list(dict.fromkeys([p.name for p in predictors[:4]] + categories + list(subgroups)))
     rows = evaluation.rows()
-    verdict, _, why = evaluation.advice.sentence.removesuffix(".").partition(". ")
     return render_page(
         "study.html",
         name=name,
         today=to_date(snapshot.today),
         evaluation=evaluation,
-        advice=[f"{verdict}.", *filter(None, [why and f"{why}.", *evaluation.advice.sentences[1:]])],
+        advice=_advice(evaluation),
+        cautions=[_with_code(text) for text in evaluation.reasons + evaluation.notes],
         images=study_images(evaluation),
         figures_table=None if all(row.reason for row in rows) else _figures_table(evaluation),
         curve_table=_curve_table(evaluation),
@@ -73,6 +75,16 @@ def render_study_report(
         ],
         methods=describe_methods(snapshot, evaluation),
     )
+
+
+def _advice(evaluation: Evaluation) -> list[Markup]:
+    """The verdict as a headline, then the rest."""
+    first, *others = evaluation.advice.sentences
+    return [_with_code(text) for text in (*re.split(r"(?<=\.) ", first, maxsplit=1), *others)]
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _with_interval(text: str) -> Cell:

@@ -26,9 +26,7 @@ def describe_methods(snapshot: Snapshot, evaluation: Evaluation) -> str:
         f"{_MODELS.get(settings.model, settings.model)} on {count(snapshot.X.shape[1], 'predictor')}."
     )
     if not arm.subjects:
-        return " ".join(
-            [*sentences, f"Subjects {picked} With no random sample, we give no population estimates."]
-        )
+        return " ".join([*sentences, f"Subjects {picked} We give no population estimates."])
     sentences += [
         f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were assigned at "
         "random to a validation arm, and queried in order of the time since the last attempt.",

@@ -133,8 +133,11 @@ class Arm:
         snapshot = self.snapshot
         missed: BoolArray = snapshot.arm & (snapshot.lost | snapshot.not_reached)
         tried = missed | (snapshot.arm & snapshot.labels.answered)
+        # A subject who has left the draw could have been followed up to today.
+        gone = snapshot.lost | (snapshot.standing.failures >= snapshot.settings.max_attempts)
+        until = np.where(missed & gone, np.fmax(snapshot.missed_until, snapshot.until), snapshot.missed_until)
         lowest, highest = (
-            bound_incidence(as_sample(snapshot.labels[tried]), snapshot.missed_until[tried], time)
+            bound_incidence(as_sample(snapshot.labels[tried]), until[tried], time)
             if missed.any()
             else (incidence, incidence)
         )

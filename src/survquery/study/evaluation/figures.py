@@ -168,7 +168,8 @@ def evaluate(snapshot: "Snapshot", at: Sequence[float] = (), *, n_jobs: int | No
 
 
 def _method_notes(judge: Judge) -> list[str]:
-    arm, notes = judge.arm, []
+    arm = judge.arm
+    notes: list[str] = []
     if arm.objection(judge.horizon):
         return notes
     if arm.competing:

@@ -127,6 +127,6 @@ class Judge:
             return Estimate(reason=self.objection)
         if self.exact is None:
             return Estimate(
-                reason="The intervals are too wide for the C-index and Brier score, which need event times."
+                reason="The times of the events are known too roughly for a C-index or a Brier score."
             )
         return None
