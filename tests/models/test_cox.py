@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from survquery.models import Features
+from survquery.models.cox import likelihood
 from survquery.models.cox.fitting import fit_cox
 from survquery.models.cox.likelihood import RiskSets, maximise
 from tests.cohorts import generated, tied_cohorts
@@ -57,3 +58,12 @@ def test_left_out_scores_are_close_to_those_of_refits():
     ]
     truth = np.array([refit.score(features)[row] for refit, row in zip(refits, sets.order, strict=True)])
     assert np.std(left_out - truth) < np.std(cox.score(features)[sets.order] - truth) / 2
+
+
+def test_information_is_the_same_in_small_blocks(monkeypatch):
+    X, y = generated(200)
+    sets = RiskSets(y["time"].round(1), y["event"], np.ones(200))
+    at = sets.evaluate(X[:, 0])
+    whole = sets.information(X, at)
+    monkeypatch.setattr(likelihood, "BLOCK_ROWS", 7)
+    assert_allclose(sets.information(X, at), whole)

@@ -8,6 +8,7 @@ from sksurv import ensemble
 
 from survquery import RandomSurvivalForest, make_outcome
 from survquery.errors import InputError
+from survquery.models.trees import workspace
 from tests.cohorts import generated, messy
 
 
@@ -106,3 +107,10 @@ def test_shares_stand_for_counts():
 def test_a_bad_parameter_is_named(parameters):
     with pytest.raises(InputError, match=next(iter(parameters))):
         RandomSurvivalForest(**parameters).fit([[0], [1]], make_outcome([1, 2], [1, 1]))
+
+
+def test_growing_subtrees_on_a_copy_changes_no_bit(monkeypatch):
+    X, y = messy(600)
+    in_place = RandomSurvivalForest(5, random_state=0).fit(X, y).predict(X)
+    monkeypatch.setattr(workspace, "PART_ROWS", 50)
+    assert_array_equal(RandomSurvivalForest(5, random_state=0).fit(X, y).predict(X), in_place)

@@ -136,7 +136,9 @@ class Features:
     @property
     def positions(self) -> IntArray:
         """Where these rows stand in the cohort."""
-        return np.arange(len(self.cohort)) if self.rows is None else self.rows
+        return (
+            self.derived("positions", lambda: np.arange(len(self.cohort))) if self.rows is None else self.rows
+        )
 
     @property
     def values(self) -> FloatArray:

@@ -1,5 +1,6 @@
 """The random survival forest."""
 
+import threading
 from collections.abc import Callable
 from math import ceil, floor, log2, sqrt
 from numbers import Integral, Real
@@ -201,9 +202,13 @@ def _grow(
     n_masks = n_leaves * (sample.most_bins // 64 + 1) * int(sample.categorical.any())
     n_events = int(np.count_nonzero(sample.keys % 2 == 0))
 
+    per_thread = threading.local()
+
     def grow_block(block: slice) -> list[Any]:
+        if not hasattr(per_thread, "workspace"):
+            per_thread.workspace = Workspace.for_sample(sample)
         trees = layout.allocate(len(seeds[block]), 2 * n_leaves, n_masks, n_events)
-        grow_trees(sample, rules, seeds[block], bags[block], Workspace.for_sample(sample), trees)
+        grow_trees(sample, rules, seeds[block], bags[block], per_thread.workspace, trees)
         return list(layout.trim(trees))
 
     n_threads = n_threads if bags.size > 10_000 else 1

@@ -16,8 +16,8 @@ import numpy as np
 
 from survquery._threads import blocks, single_threaded_blas
 from survquery._types import FloatArray, IntArray
-from survquery.models.cox.fitting import BLOCK_ROWS, Cox, fit_cox
-from survquery.models.cox.likelihood import RiskSets
+from survquery.models.cox.fitting import Cox, fit_cox
+from survquery.models.cox.likelihood import BLOCK_ROWS, RiskSets
 from survquery.models.expansion import summary_rows
 from survquery.strategies.pool import NO_EVENTS_NOTE, Pool, Ranking, highest
 from survquery.strategies.prospects import prospects, revealable

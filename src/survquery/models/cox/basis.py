@@ -7,7 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
+from survquery._threads import blocks
 from survquery._types import FloatArray, IntArray
+from survquery.models.cox.likelihood import BLOCK_ROWS
 from survquery.models.expansion import Expansion, summary_rows
 from survquery.models.features import Features
 
@@ -100,8 +102,8 @@ class Basis:
     def _terms(self, values: FloatArray) -> FloatArray:
         terms = np.empty((len(values), self.n_slopes + len(self.bent)))
         place, intercept, slope = self.bends
-        for start in range(0, len(values), 4096):
-            columns, block = self.columns(values[start : start + 4096]), terms[start : start + 4096]
+        for part in blocks(len(values), BLOCK_ROWS):
+            columns, block = self.columns(values[part]), terms[part]
             block[:, : self.n_slopes] = columns if self.components is None else columns @ self.components
             bent = columns[:, self.bent]
             block[:, self.n_slopes :] = np.abs(bent - place) - intercept - slope * bent

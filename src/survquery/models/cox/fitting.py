@@ -1,21 +1,20 @@
 """A penalised Cox model that needs no tuning."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from survquery._threads import blocks
 from survquery._types import FloatArray, IntArray
 from survquery.models.cox.basis import Basis
-from survquery.models.cox.likelihood import Evaluation, RiskSets, maximise
+from survquery.models.cox.likelihood import BLOCK_ROWS, Evaluation, RiskSets, maximise, weighted_products
 from survquery.models.features import Features
 
 #: The prior variance of a term that has passed a score test.
 ADMITTED_VARIANCE = 0.05
 #: The most single columns (of wide data) and products that can be admitted.
 MAX_SINGLES, MAX_PRODUCTS = 256, 16
-#: Rows whose terms are held at once, where they need not all be.
-BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,12 @@ class Terms:
 
     def __call__(self, features: Features) -> FloatArray:
         """Shape (n, n_terms)."""
+        terms = np.empty((len(features), len(self.sources)))
+        for part in blocks(len(features), BLOCK_ROWS):
+            terms[part] = self._block(features[part])
+        return terms
+
+    def _block(self, features: Features) -> FloatArray:
         terms = self.basis.terms(features)
         if len(self.singles):
             terms = np.hstack([terms, self.basis.columns(features.values)[:, self.singles]])
@@ -36,7 +41,7 @@ class Terms:
             terms = np.hstack([terms, terms[:, self.products[0]] * terms[:, self.products[1]]])
         return terms
 
-    @property
+    @cached_property
     def sources(self) -> IntArray:
         """For each term, the column of ``X`` that it comes from, or -1 if it comes from several."""
         singles = self.basis.expansion.sources[self.singles]
@@ -74,11 +79,12 @@ def fit_cox(features: Features, sets: RiskSets) -> tuple[Cox, FloatArray]:
     terms, cox, at = _fit(chosen, features, sets, np.empty(0))
 
     if basis.components is not None:
-        chosen = replace(chosen, singles=_significant_columns(basis.columns(features.values), sets, at))
+        chosen = replace(chosen, singles=_significant_columns(basis, features, sets, at))
         terms, cox, at = _fit(chosen, features, sets, cox.coefficients)
     slopes = np.r_[: basis.n_slopes, len(basis.sources) : terms.shape[1]]
-    products = slopes[_significant_products(terms[:, slopes], sets, at)]
+    products = slopes[_significant_products(terms, slopes, sets, at)]
     if products.size:
+        del terms
         terms, cox, at = _fit(replace(chosen, products=products), features, sets, cox.coefficients)
 
     # One Newton step away from each row undoes its own pull on its score.
@@ -107,15 +113,24 @@ def _residuals(sets: RiskSets, at: Evaluation) -> tuple[FloatArray, FloatArray]:
     return residual, (at.expected + residual**2) / 2
 
 
-def _significant_columns(columns: FloatArray, sets: RiskSets, at: Evaluation) -> IntArray:
+def _significant_columns(basis: Basis, features: Features, sets: RiskSets, at: Evaluation) -> IntArray:
     residual, variance = _residuals(sets, at)
-    return _passing(residual @ columns, variance @ columns**2, MAX_SINGLES)
+    scores, variances = np.zeros((2, len(basis.knots)))
+    for part in blocks(len(features), BLOCK_ROWS):
+        columns = basis.columns(features[part].values)
+        scores += residual[part] @ columns
+        variances += variance[part] @ columns**2
+    return _passing(scores, variances, MAX_SINGLES)
 
 
-def _significant_products(slopes: FloatArray, sets: RiskSets, at: Evaluation) -> IntArray:
+def _significant_products(terms: FloatArray, slopes: IntArray, sets: RiskSets, at: Evaluation) -> IntArray:
     residual, variance = _residuals(sets, at)
-    pairs, squares = np.triu_indices(slopes.shape[1]), slopes**2
-    scores, variances = (slopes.T * residual) @ slopes, (squares.T * variance) @ squares
+    scores, variances = np.zeros((2, len(slopes), len(slopes)))
+    for part in blocks(len(terms), BLOCK_ROWS):
+        block = terms[part, slopes]
+        scores += (block.T * residual[part]) @ block
+        variances += weighted_products(block**2, variance[part])
+    pairs = np.triu_indices(len(slopes))
     return np.array(pairs)[:, _passing(scores[pairs], variances[pairs], MAX_PRODUCTS)]
 
 

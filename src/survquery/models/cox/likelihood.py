@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survquery._kernel import kernel
+from survquery._threads import blocks
 from survquery._types import BoolArray, FloatArray, IntArray
 
 #: How many coefficients' worth of evidence holds each predictor's prior variance at its default.
@@ -11,6 +13,8 @@ PRIOR_STRENGTH = 2.0
 #: The fit stops when a step would gain less log-likelihood than this.
 TOLERANCE = 0.02
 MAX_STEPS = 30
+#: Rows of terms that are worked on at once.
+BLOCK_ROWS = 4096
 
 
 class Evaluation(NamedTuple):
@@ -49,17 +53,11 @@ class RiskSets:
         self._share = (np.bincount(self._tie, self._weight[self._events]) / size)[self._tie]
         self._first_tie = np.searchsorted(-time[self._events[first]], -time)
 
-    def _sums_at_risk(self, cumulative: FloatArray) -> FloatArray:
-        """By event, from cumulative sums that start with a row of zeros."""
-        sums = cumulative[self._stop]
-        tied = np.flatnonzero(self._gone)
-        sums[tied] += ((cumulative[self._start[tied]] - sums[tied]).T * self._gone[tied]).T
-        return sums
-
     def evaluate(self, score: FloatArray) -> Evaluation:
         """The likelihood of these log hazard ratios."""
         ratio = self._weight * hazard_ratio(score)
-        at_risk = self._sums_at_risk(np.append(0.0, ratio.cumsum()))
+        cumulative = np.append(0.0, ratio.cumsum())
+        at_risk = cumulative[self._stop] + (cumulative[self._start] - cumulative[self._stop]) * self._gone
         steps = self._share / at_risk
         hazard = np.append(np.bincount(self._tie, steps)[::-1].cumsum()[::-1], 0.0)[self._first_tie]
         hazard[self._events] -= np.bincount(self._tie, steps * self._gone)[self._tie]
@@ -72,12 +70,55 @@ class RiskSets:
 
     def information(self, terms: FloatArray, at: Evaluation) -> FloatArray:
         """Minus the second derivatives of the log-likelihood by the terms' coefficients."""
-        scratch = np.zeros((len(terms) + 1, terms.shape[1]))
-        np.multiply(terms, at.ratio[:, None], out=scratch[1:])
-        means = self._sums_at_risk(scratch.cumsum(axis=0, out=scratch))
-        means *= (np.sqrt(self._share) / at.at_risk)[:, None]
-        np.multiply(terms, np.sqrt(at.expected)[:, None], out=scratch[1:])
-        return scratch.T @ scratch - means.T @ means
+        information = weighted_products(terms, at.expected)
+        scale, sums, n_summed = np.sqrt(self._share) / at.at_risk, np.zeros((2, terms.shape[1])), 0
+        for part in blocks(len(self._events), BLOCK_ROWS):
+            means = np.empty((part.stop - part.start, terms.shape[1]))
+            ties = self._start[part], self._stop[part], self._gone[part]
+            n_summed = _sum_at_risk(terms, at.ratio, *ties, n_summed, sums[0], sums[1], means)
+            means *= scale[part, None]
+            information -= means.T @ means
+        return information
+
+
+def weighted_products(terms: FloatArray, weight: FloatArray) -> FloatArray:
+    """``terms.T @ diag(weight) @ terms`` for weights of 0 or more, without a copy of all the rows."""
+    products = np.zeros((terms.shape[1], terms.shape[1]))
+    for part in blocks(len(terms), BLOCK_ROWS):
+        scaled = terms[part] * np.sqrt(weight[part])[:, None]
+        products += scaled.T @ scaled
+    return products
+
+
+@kernel
+def _sum_at_risk(
+    terms: FloatArray,
+    ratio: FloatArray,
+    start: IntArray,
+    stop: IntArray,
+    gone: FloatArray,
+    n_summed: int,
+    before: FloatArray,
+    through: FloatArray,
+    sums: FloatArray,
+) -> int:
+    """For each event, sum ``ratio * terms`` over those at risk. A later call carries on from this one.
+
+    ``before`` and ``through`` are running sums up to the first and the last of an event's ties.
+    """
+    for event in range(len(sums)):
+        for row in range(n_summed, stop[event]):
+            if row == start[event]:
+                for term in range(len(through)):
+                    before[term] = through[term]
+            values, factor = terms[row], ratio[row]
+            for term in range(len(through)):
+                through[term] += factor * values[term]
+        n_summed = stop[event]
+        result, share = sums[event], gone[event]
+        for term in range(len(through)):
+            result[term] = through[term] + (before[term] - through[term]) * share
+    return n_summed
 
 
 def hazard_ratio(score: FloatArray) -> FloatArray:

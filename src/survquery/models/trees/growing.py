@@ -75,25 +75,31 @@ def grow_trees(
                 bag[_draw(work.state, len(bag))] += 1
         n_rows = 0
         for row in range(len(bag)):
-            work.weight[row] = bag[row] * sample.weight[row]
+            work.whole.weight[row] = bag[row] * sample.weight[row]
             work.rows[n_rows] = row
             n_rows += bag[row] > 0
         for column in range(len(work.columns)):
             work.columns[column] = column
-        _grow_tree(sample, rules, n_rows, work, trees, tree)
+        _grow_tree(rules, n_rows, work, trees, tree)
 
 
 @subkernel
-def _grow_tree(sample: Sample, rules: Rules, n_rows: int, work: Workspace, trees: Trees, tree: int) -> None:
+def _grow_tree(rules: Rules, n_rows: int, work: Workspace, trees: Trees, tree: int) -> None:
     first_node, first_mask, first_jump = trees.starts[tree, 0], trees.starts[tree, 1], trees.starts[tree, 2]
     stack = work.stack
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, n_rows, 0
     n_waiting, n_nodes, n_masks, n_jumps = 1, 1, 0, 0
+    copied_stop = 0
     while n_waiting:
         n_waiting -= 1
         node = trees.nodes[first_node + stack[n_waiting, 0]]
         start, stop, depth = stack[n_waiting, 1], stack[n_waiting, 2], stack[n_waiting, 3]
         rows = work.rows[start:stop]
+        # Left children go first, so a subtree is finished before ``start`` passes its last row.
+        if start >= copied_stop and _worth_copying(len(rows), depth, rules, work):
+            _copy_rows(rows, work.whole, work.part)
+            copied_stop = stop
+        sample = work.part if start < copied_stop else work.whole
         n_times = _count_events(sample, rows, work)
 
         column, n_bins, cut = -1, 0, 0
@@ -135,11 +141,28 @@ def _grow_tree(sample: Sample, rules: Rules, n_rows: int, work: Workspace, trees
 
 
 @subkernel
+def _worth_copying(n_rows: int, depth: int, rules: Rules, work: Workspace) -> bool:
+    """Whether a node fits in ``work.part``, and its subtree will read more than a copy of it does."""
+    n_reads = min(rules.max_depth - depth, 12) * (rules.max_features + 3)
+    return n_rows <= len(work.part.keys) and n_reads > len(work.columns)
+
+
+@subkernel
+def _copy_rows(rows: Positions, whole: Sample, part: Sample) -> None:
+    """Move a node's scattered rows side by side, where they stay in the cache, and renumber them."""
+    for column in range(len(whole.codes)):
+        for i in range(len(rows)):
+            part.codes[column, i] = whole.codes[column, rows[i]]
+    for i in range(len(rows)):
+        part.keys[i], part.weight[i], rows[i] = whole.keys[rows[i]], whole.weight[rows[i]], i
+
+
+@subkernel
 def _count_events(sample: Sample, rows: Positions, work: Workspace) -> int:
     """Tabulate the node's event times, and return how many there are."""
     n_times, at_risk, events, previous = np.uint32(0), 0.0, 0.0, np.uint32(1)
     for i in range(len(rows)):
-        key, weight = sample.keys[rows[i]], work.weight[rows[i]]
+        key, weight = sample.keys[rows[i]], sample.weight[rows[i]]
         # A time is complete after its last event. Until then, each row overwrites its entry.
         n_times = np.uint32(n_times + (~previous & (key != previous)))
         previous = key

@@ -11,6 +11,9 @@ from survquery.models.trees.binning import Bins
 Positions = NDArray[np.uint32]
 Records = NDArray[Any]
 
+#: In a sample several times larger, subtrees of up to this many rows are grown on a compact copy.
+PART_ROWS = 16_000
+
 
 def _record(*names: str) -> np.dtype[np.void]:
     return np.dtype([(name, np.float64) for name in names], align=True)
@@ -61,8 +64,10 @@ class Rules(NamedTuple):
 class Workspace(NamedTuple):
     """One thread's scratch arrays."""
 
-    # By row of the sample: its weight in this tree, and the in-bag rows, node after node.
-    weight: FloatArray
+    # The sample with this tree's weights, and room for a copy of one subtree's rows.
+    whole: Sample
+    part: Sample
+    # The in-bag rows, node after node.
     rows: Positions
     spare: Positions
     # For the node at hand. Its event times run from the latest to the earliest.
@@ -88,8 +93,11 @@ class Workspace(NamedTuple):
     def for_sample(cls, sample: Sample) -> "Workspace":
         """Room for any node of the sample."""
         (n_columns, n), n_bins, n_times = sample.codes.shape, sample.most_bins, sample.n_times + 2
+        n_part = PART_ROWS if n > 4 * PART_ROWS else 0
+        codes, keys = np.empty((n_columns, n_part), np.uint16), np.empty(n_part, np.uint32)
         return cls(
-            weight=np.empty(n),
+            whole=sample._replace(weight=np.empty(n)),
+            part=sample._replace(codes=codes, keys=keys, weight=np.empty(n_part)),
             rows=np.empty(n + 1, np.uint32),
             spare=np.empty(n + 1, np.uint32),
             node=np.empty(n, ROW),
