@@ -116,8 +116,8 @@ def coverage(column):
 
 def estimates(n_studies, cells=None):
     print_header(
-        "Cohort", "True risk", "Arm's events", "Bias of the risk", "Its coverage", "Of C", "Of Brier", "Of O/E",
-        "Bias of `predict`", "Not recalibrated", "Both arms pooled",
+        "Cohort", "True risk", "Arm's events", "Bias of the risk", "Its coverage", "Of C", "Of Brier",
+        "Of O/E", "Bias of `predict`", "Not recalibrated", "Both arms pooled",
     )  # fmt: skip
     for name, shape, plan in cells or [(shape.name, shape, Plan()) for shape in SHAPES]:
         found = repeat(measure_estimates, shape, plan, n_studies)

@@ -38,7 +38,7 @@ class Wrapper(SurvivalModel):
     model: Any
     model_: SurvivalModel
 
-    @available_if(_has_committee)  # type: ignore[untyped-decorator]
+    @available_if(_has_committee)
     def predict_per_tree(self, X: Any, survived: ArrayLike | None = None) -> FloatArray:
         """The risks from the committee of ``model_``, of shape (n, n_members)."""
         features, since = self._subjects(X, survived)

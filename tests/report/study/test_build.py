@@ -59,3 +59,8 @@ def test_the_command_replaces_a_report_and_nothing_else(run):
     assert "left alone" in run("report", "new.db", "--out", "new.db").stderr
     assert Path("new.db").read_bytes() == before
     assert "for a study" in run("report", ".", "--at", 3).stderr
+
+
+def test_a_command_in_a_sentence_is_set_as_code(tmp_path):
+    world = World(tmp_path / "study.db", 100).work(50, 1, lag=100)
+    assert "Give as <code>event-free</code> the" in render_study_report(world.study.snapshot())

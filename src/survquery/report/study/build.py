@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from markupsafe import Markup, escape
 
 from survquery.errors import InputError
 from survquery.report.page import Cell, Table, render_page
@@ -60,7 +59,6 @@ def render_study_report(
         today=to_date(snapshot.today),
         evaluation=evaluation,
         advice=_advice(evaluation),
-        cautions=[_with_code(text) for text in evaluation.reasons + evaluation.notes],
         images=study_images(evaluation),
         figures_table=None if all(row.reason for row in rows) else _figures_table(evaluation),
         curve_table=_curve_table(evaluation),
@@ -77,14 +75,10 @@ def render_study_report(
     )
 
 
-def _advice(evaluation: Evaluation) -> list[Markup]:
+def _advice(evaluation: Evaluation) -> list[str]:
     """The verdict as a headline, then the rest."""
     first, *others = evaluation.advice.sentences
-    return [_with_code(text) for text in (*re.split(r"(?<=\.) ", first, maxsplit=1), *others)]
-
-
-def _with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return [*re.split(r"(?<=\.) ", first, maxsplit=1), *others]
 
 
 def _with_interval(text: str) -> Cell:

@@ -28,8 +28,8 @@ def describe_methods(snapshot: Snapshot, evaluation: Evaluation) -> str:
     if not arm.subjects:
         return " ".join([*sentences, f"Subjects {picked} We give no population estimates."])
     sentences += [
-        f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were assigned at "
-        "random to a validation arm, and queried in order of the time since the last attempt.",
+        f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were assigned "
+        "at random to a validation arm, and queried in order of the time since the last attempt.",
         f"The other subjects {picked}",
         "Worklists showed neither arm nor risk.",
         *_sources(snapshot),
