@@ -44,7 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cohorts", nargs="+", default=COHORTS)
     parser.add_argument(
-        "--seeds", type=int, default=10, help="splits of a cohort; a third as many if it is large"
+        "--seeds", type=int, default=9, help="splits of a cohort; a third as many if it is large"
     )
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()

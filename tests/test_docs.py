@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from docs.generate_reference import pages
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,3 +34,8 @@ def test_links_lead_to_files(page):
 def test_ci_calls_the_readmes_test_command():
     (command,) = [line for line in PAGES[0].read_text(encoding="utf-8").splitlines() if "bin/pytest" in line]
     assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8")
+
+
+def test_the_generated_references_are_current():
+    stale = [path.name for path, text in pages().items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "Run: python docs/generate_reference.py"
