@@ -44,6 +44,14 @@ UNSAFE = {
     "alive": (np.where(EVENT, "no", "yes"), "who had the event"),
     "years": ((TIME / 365.25).round(1), "follow-up time"),
     "relapse_free": (np.where(pick(True, True, True, False), TIME, TIME // 2), "follow-up time"),
+    "y": ((TIME / 365.25).round(), "follow-up time"),
+    "lt": (np.log(TIME).round(3), "follow-up time"),
+    "early": ((EVENT & (TIME < 1000)).astype(int), "second outcome"),
+    "autopsy": (np.where(EVENT & (TIME % 2 == 0), "yes", "no"), "second outcome"),
+    "progression": (np.where(EVENT | (TIME % 3 == 0), 1, 0), "second outcome"),
+    "PFS_MONTHS": (TIME % 97, "outcome"),
+    "age_at_last_contact": (BASE["age"] + TIME // 365, "outcome"),
+    "withdrawal_reason": (np.where(~EVENT & (TIME % 4 == 0), "moved", ""), "outcome"),
     "blank": ([""] * N, "empty"),
 }
 HONEST = {
@@ -60,6 +68,9 @@ HONEST = {
     "income": RANDOM.integers(20_000, 79_000, N),
     "strong_marker": np.log(TIME) + RANDOM.normal(0, 0.3, N),
     "rarely_measured": with_cell([""] * N, "4.5", int(EVENT.argmax())),
+    "metastases": np.where(EVENT & (TIME % 2 == 0), "yes", "no"),
+    "prior_relapse": np.where(EVENT & (TIME % 2 == 0), "yes", "no"),
+    "parent_died": TIME % 2,
     "weight": [f"{kilos} kg" for kilos in RANDOM.integers(50, 99, N)],
 }
 
@@ -151,13 +162,34 @@ def test_a_frame_reads_as_its_file():
     pd.testing.assert_frame_equal(read_cohort(frame).X, read_cohort(frame.to_csv(index=False).encode()).X)
 
 
-def test_several_rows_a_subject_need_where(caplog):
+def test_several_rows_a_subject_need_where():
     data = b"id,visit,time,event,x\nA,1,5,1,1\nA,2,5,1,2\nB,1,6,0,3\n"
     with pytest.raises(InputError, match=r"(?s)the ID 'A' is on several rows: 2, 3.*--where"):
         read_cohort(data, Columns(id="id"))
     assert read_cohort(data, Columns(id="id", where={"visit": 1})).ids.tolist() == ["A", "B"]
-    read_cohort(data)
-    assert "repeats 'A'" in caplog.text
+    with pytest.raises(InputError, match=r"(?s)the ID 'A' is on several rows: 2, 3.*--exclude 'id'"):
+        read_cohort(data)
+    assert len(read_cohort(data, Columns(exclude="id")).y) == 3
+    assert len(read_cohort(data.replace(b"A,", b"NA,")).y) == 3
+
+
+@pytest.mark.parametrize("role", ["cost", "entry"])
+def test_the_outcome_can_not_reach_a_strategy_as_a_cost_or_an_entry(role):
+    with pytest.raises(InputError, match=f"can't be both the {role} and the time"):
+        read_cohort(saved(), **{role: "TIME"})
+
+
+def test_dates_written_as_numbers_are_not_follow_up_times():
+    compact = [day.replace("-", "") for day in DAYS.astype(str)]
+    for name, values in (("end", compact), ("last_seen", 44_000 + TIME)):
+        with pytest.raises(InputError, match="holds dates"):
+            read_cohort(saved(**{name: values}), Columns(time=name))
+    assert read_cohort(saved(hours=44_000 + TIME), Columns(time="hours")).y["time"].min() > 44_000
+
+
+def test_swapped_time_and_event_get_one_message():
+    with pytest.raises(InputError, match=r"^[^\n]*does not look like a status. Check --event"):
+        read_cohort(saved(), Columns(time="event", event="time", event_values=TIME[0]))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """Read a cohort: one row a subject."""
 
-import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -21,12 +20,13 @@ from survquery.tables.predictors import Predictors, choose_predictors
 from survquery.tables.reading import Source, read_table
 from survquery.tables.screening import is_date
 from survquery.tables.table import Problem, Table, no_such_column
-from survquery.tables.text import counted, listing, missing_keys, name_key, normalise, quote, words
+from survquery.tables.text import counted, level_key, listing, missing_keys, name_key, normalise, quote, words
 
-logger = logging.getLogger(__name__)
-
+_FIRST_SERIAL, _FIRST_COMPACT = 10_000, 19_000_101
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_SUBJECT_ID = re.compile(r"((patient|subject|participant|record) )?id")
+_SUBJECT_ID = re.compile(
+    r"id|record ?id|(patient|pat|pt|subject|subj|participant) ?(id|no|nr|number)|usubjid|mrn"
+)
 
 
 @dataclass(frozen=True)
@@ -92,19 +92,7 @@ def read_ids(table: Table, column: str) -> TextArray:
         rounded = "which is an ID that a spreadsheet has rounded. Export it again, with the column as text."
         faults |= {code: rounded for code, text in enumerate(texts) if _ROUNDED.fullmatch(text)}
     table.refuse(table.problems(column, faults), limit=10)
-    repeated = np.flatnonzero(np.bincount(codes) > 1)
-    problems = []
-    for code in repeated[:5]:
-        positions = np.flatnonzero(codes == code)
-        message = (
-            f"the ID {quote(texts[code])} is on several rows: {listing(table.rows[positions], limit=8)}."
-        )
-        problems.append(Problem(int(positions[1]), column, message))
-    table.refuse(
-        problems,
-        advice=f"Column {quote(column)} repeats {counted(len(repeated), 'ID')}. Keep one row a subject, "
-        "or pick the rows with --where COLUMN=VALUE.",
-    )
+    _refuse_repeated_ids(table, column, np.flatnonzero(np.bincount(codes) > 1).tolist())
     return texts[codes]
 
 
@@ -129,10 +117,15 @@ def read_cohort(
             raise InputError(
                 f"{no_such_column(table.name, column, table.columns)} Name the right one with {flag}."
             )
-    if table.find(time_name) == table.find(event_name):
-        raise InputError(f"Column {quote(time_name)} can't be both the time and the event.")
+    # A strategy sees costs and entries, so neither may be the hidden outcome.
+    roles = {table.find(event_name): "the event"}
+    for column, role in ((time_name, "the time"), *extras.items()):
+        if (taken := roles.setdefault(table.find(column), role)) != role:
+            raise InputError(f"Column {quote(column)} can't be both {role} and {taken}.")
     columns = replace(columns, time=time_name, event=event_name)
     ids = read_ids(table, columns.id) if columns.id else None
+    if ids is None:
+        _refuse_repeats(table, columns)
     events = read_events(
         table,
         event_name,
@@ -141,14 +134,12 @@ def read_cohort(
         censored_values=columns.censored_values,
         missing=columns.missing,
     )
-    time = _amounts(table, time_name, columns)
+    time = _times(table, time_name, columns)
     named = set(map(name_key, columns.predictors))
     reserved = {column: role for column, role in extras.items() if name_key(column) not in named}
     predictors = choose_predictors(
         table, columns, reserved=reserved, event=events.event, time=time, other_event=events.other_event
     )
-    if ids is None:
-        _mention_repeats(table)
     return Cohort(
         PurePath(table.name).stem,
         predictors,
@@ -169,12 +160,23 @@ def _amounts(table: Table, column: str, columns: Columns) -> FloatArray:
         table, column, missing=columns.missing, required=True, minimum=0, unit=unit
     )
     if problems and _holds_dates(table, column):
-        raise InputError(
-            f"{table.name}: column {quote(column)} holds dates, but numbers are needed, "
-            "such as days since entry."
-        )
+        raise _dates_for_numbers(table, column)
     table.refuse(problems, limit=10)
     return values
+
+
+def _times(table: Table, column: str, columns: Columns) -> FloatArray:
+    """Follow-up times. Dates such as 20240325, or a spreadsheet's serial numbers, would pass for them."""
+    time = _amounts(table, column, columns)
+    if time.min() >= _FIRST_SERIAL and _holds_dates(table, column, sure=time.min() >= _FIRST_COMPACT):
+        raise _dates_for_numbers(table, column)
+    return time
+
+
+def _dates_for_numbers(table: Table, column: str) -> InputError:
+    return InputError(
+        f"{table.name}: column {quote(column)} holds dates, but numbers are needed, such as days since entry."
+    )
 
 
 def _entries(table: Table, column: str, columns: Columns) -> FloatArray:
@@ -185,21 +187,49 @@ def _entries(table: Table, column: str, columns: Columns) -> FloatArray:
     return (dates.first - dates.first.min()).astype(np.float64)
 
 
-def _holds_dates(table: Table, column: str) -> bool:
-    return is_date(column, [normalise(text) for text in table.distinct(column)[1][:100] if text])
+def _holds_dates(table: Table, column: str, *, sure: bool = False) -> bool:
+    """Bare numbers count as dates under a heading that says so, or if their size makes us ``sure``."""
+    return is_date(
+        "date" if sure else column, [normalise(text) for text in table.distinct(column)[1][:100] if text]
+    )
 
 
-def _mention_repeats(table: Table) -> None:
-    """Without ``--id`` each row is a subject, which an obvious ID column may belie."""
+def _refuse_repeats(table: Table, columns: Columns) -> None:
+    """Without ``--id`` each row is a subject. One with several rows would be tested on what it trained."""
+    explained = {
+        name_key(part)
+        for name in (*columns.exclude, *columns.predictors, *columns.categorical)
+        for part in (name, *name.split(","))
+    }
     for column in table.columns:
-        if _SUBJECT_ID.fullmatch(words(column)) and table.columns.count(column) == 1:
-            plain = table.plain_numbers(column)
-            ids = pd.Series(table.text(column) if plain is None else plain).dropna()
-            if len(repeated := ids[ids.duplicated() & (ids != "")]):
-                logger.warning(
-                    "%s: column %s repeats %s, yet each row is taken as a subject. If subjects have several "
-                    "rows, pick one with --where COLUMN=VALUE.",
-                    table.at(repeated.index[0]),
-                    quote(column),
-                    quote(table.text(column)[repeated.index[0]]),
-                )
+        is_id = _SUBJECT_ID.fullmatch(words(column)) and table.columns.count(column) == 1
+        if not is_id or name_key(column) in explained:
+            continue
+        plain = table.plain_numbers(column)
+        if plain is not None and pd.Series(plain).dropna().is_unique:
+            continue
+        codes, texts = table.distinct(column)
+        markers = missing_keys(columns.missing)
+        repeated = [
+            code
+            for code in np.flatnonzero(np.bincount(codes) > 1).tolist()
+            if level_key(texts[code]) not in markers
+        ]
+        advice = f" If each row is a subject of its own, add --exclude {quote(column)}."
+        _refuse_repeated_ids(table, column, repeated, advice)
+
+
+def _refuse_repeated_ids(table: Table, column: str, repeated: Sequence[int], advice: str = "") -> None:
+    codes, texts = table.distinct(column)
+    problems = []
+    for code in repeated[:5]:
+        positions = np.flatnonzero(codes == code)
+        message = (
+            f"the ID {quote(texts[code])} is on several rows: {listing(table.rows[positions], limit=8)}."
+        )
+        problems.append(Problem(int(positions[1]), column, message))
+    table.refuse(
+        problems,
+        advice=f"Column {quote(column)} repeats {counted(len(repeated), 'ID')}. Keep one row a subject, "
+        f"or pick the rows with --where COLUMN=VALUE.{advice}",
+    )

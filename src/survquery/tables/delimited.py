@@ -5,7 +5,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -72,7 +72,7 @@ def read_delimited(data: bytes, name: str, named: Collection[str], decimal: str 
     parser = _Parser(body, name, head.separator, len(headings), first_row)
     mark, numeric = _plain_columns(head, headings, named, decimal) if len(body) >= LARGE_BYTES else (".", [])
     cells, n_rows = parser.cells(numeric, mark)
-    return Grid(headings, cells, n_rows, first_row, head.separator)
+    return Grid(headings, cells, n_rows, first_row, head.separator, parser.short_rows(cells[-1], n_rows))
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -175,6 +175,21 @@ class _Parser:
         ]
         return cells, len(frame)
 
+    def short_rows(self, last: Cells, n_rows: int) -> dict[int, int]:
+        """By position, the length of each row that pandas has padded up to the ``last`` column."""
+        if not last.blank(np.arange(n_rows)).any():
+            return {}
+        # Counting spares a large, regular file a slow pass.
+        n_separators = self.body.count(self.separator.encode())
+        if len(self.body) >= LARGE_BYTES and n_separators == n_rows * (self.width - 1):
+            return {}
+        return {position: len(row) for position, row in enumerate(self._rows()) if 0 < len(row) < self.width}
+
+    def _rows(self) -> Iterator[list[str]]:
+        stream = io.TextIOWrapper(io.BytesIO(self.body), encoding="utf-8", newline="")
+        with suppress(csv.Error):  # A huge cell is no reason to doubt the rows around it.
+            yield from csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
+
     def _whole(self, numeric: list[int], mark: str) -> pd.DataFrame:
         width = self.width
         while True:
@@ -246,17 +261,13 @@ class _Parser:
         for position, place in np.argwhere(extra != ""):
             if extra[position, place].strip():
                 raise self._too_long(position)
-        stream = io.TextIOWrapper(io.BytesIO(self.body), encoding="utf-8", newline="")
         n_long, n_rows, shifted = 0, 0, None
-        with suppress(csv.Error):  # A huge cell is no reason to doubt the rows around it.
-            for position, row in enumerate(
-                csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
-            ):
-                n_rows += any(row)
-                if len(row) > self.width and any(row):
-                    n_long += 1
-                    if shifted is None and row[self.width - 1].strip():
-                        shifted = position
+        for position, row in enumerate(self._rows()):
+            n_rows += any(row)
+            if len(row) > self.width and any(row):
+                n_long += 1
+                if shifted is None and row[self.width - 1].strip():
+                    shifted = position
         if shifted is not None and 2 * n_long <= n_rows:
             raise self._too_long(shifted)
 

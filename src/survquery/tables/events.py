@@ -27,6 +27,7 @@ _STRAY = (
     "--other-event-value or --censored-value (given once for each value that means no event)."
 )
 _BLANK = "so it is not known whether the event happened. Fill it in, or leave such rows out with --where."
+_MOST_STATUSES = 20
 _DEATH = {"dead", "death", "died", "deceased", "expired"}
 
 
@@ -92,6 +93,11 @@ def read_events(
         )
 
     rest = counts.keys() - event - other
+    if len(rest - censored) > _MOST_STATUSES and 2 * counts.most_common(1)[0][1] < counts.total():
+        raise status.error(
+            f"has {len(counts):,} different values, such as {status.tally(counts)}, so it does not look like "
+            "a status. Check --event, or name each value that means no event with --censored-value."
+        )
     faults = dict.fromkeys(rest - censored if censored else _strays(rest, counts, event | other), _STRAY)
     faults |= dict.fromkeys(markers if required else (), _BLANK)
     by_code = {code: faults[key] for code, key in enumerate(status.keys) if key in faults}
@@ -156,7 +162,7 @@ def _check_plain(status: _Status, present: set[str]) -> None:
 def _strays(rest: set[str], counts: Counter[str], named: set[str]) -> set[str]:
     """The unnamed values that can't safely be taken for censorings."""
     main = max(sorted(rest), key=counts.__getitem__, default="")
-    if len(rest) > 20:
+    if len(rest) > _MOST_STATUSES:
         return rest - {main}
     return {
         key

@@ -2,15 +2,17 @@
 
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from survquery._types import IntArray
+from survquery.errors import InputError
 from survquery.tables.cells import Cells
+from survquery.tables.short_rows import first_shifted
 from survquery.tables.table import Table
-from survquery.tables.text import listing, name_key, normalise
+from survquery.tables.text import counted, listing, name_key, normalise
 
 logger = logging.getLogger(__name__)
 
@@ -43,13 +45,17 @@ class Header(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """What a reader found: headings, and the cells under them from ``first_row`` on."""
+    """What a reader found: headings, and the cells under them from ``first_row`` on.
+
+    ``short_rows`` has, by position, the length of each row of text that has fewer cells than headings.
+    """
 
     headings: list[str]
     cells: list[Cells]
     n_rows: int
     first_row: int
     separator: str | None = None
+    short_rows: Mapping[int, int] | None = None
 
 
 def find_header(rows: Sequence[list[str]], named: Collection[str]) -> Header:
@@ -80,8 +86,18 @@ def tidy(grid: Grid, name: str, decimal: str | None) -> Table:
             rows = listing(sorted({position + grid.first_row for position in skipped}), limit=10)
             logger.info("%s: skipped as headings, notes or totals: row %s.", name, rows)
             positions = positions[~np.isin(positions, skipped)]
+    _refuse_shifted(grid, name, positions)
     headings = [heading for heading, _ in columns]
     return Table(name, headings, cells, positions, grid.first_row, decimal=decimal, separator=grid.separator)
+
+
+def _refuse_shifted(grid: Grid, name: str, positions: IntArray) -> None:
+    if grid.short_rows and (position := first_shifted(grid.cells, positions, grid.short_rows)) is not None:
+        raise InputError(
+            f"{name}, row {position + grid.first_row}: there are {len(grid.headings)} headings but only "
+            f"{counted(grid.short_rows[position], 'cell')}, so values may be under the wrong heading. "
+            f"Put back what is missing, with a {grid.separator!r} for each blank cell."
+        )
 
 
 def _columns(grid: Grid, positions: IntArray) -> list[tuple[str, Cells]]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from survquery._types import BoolArray, FloatArray
 from survquery.errors import InputError
-from survquery.tables import screening
+from survquery.tables import leaks, screening
 from survquery.tables.columns import Columns
 from survquery.tables.numbers import NOT_A_NUMBER, read_numbers, shared_unit
 from survquery.tables.schema import Schema
@@ -38,7 +38,7 @@ class Predictors:
         used = [
             f"{name} ({counted(len(levels[name]), 'level')})" if name in levels else name for name in self.X
         ]
-        using = f"Using {counted(len(used), 'predictor')}: {listing(used, limit=60)}."
+        using = f"Using {counted(len(used), 'predictor')}: {listing(used, limit=200)}."
         return f"{using}\n{_reasons(self.left_out)}".strip()
 
 
@@ -190,7 +190,7 @@ def _screen(
             else screening.reason_in_numbers(numbers, sample)
         )
     for event in events:
-        reason = reason or screening.leak(numbers, event, time, ordered=not is_category)
+        reason = reason or leaks.leak(name, numbers, event, time, ordered=not is_category)
     return reason
 
 
