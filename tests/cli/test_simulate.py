@@ -71,7 +71,7 @@ def test_bad_input_gets_a_message_and_writes_nothing(run, columns, words, messag
 
 
 def test_column_options_are_not_ignored_for_a_named_dataset(run):
-    result = run("simulate", "synthetic-1", "--exclude", "x1", "--out", "results")
+    result = run("simulate", "synthetic-1", "--predictor", "x1", "--out", "results")
     assert "no file was given" in result.stderr
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from survquery import datasets, tables
 from survquery._types import FloatArray, Outcome
-from survquery.errors import InputError
+from survquery.errors import InputError, unknown_name
 from survquery.models.features import Features
 from survquery.outcome import as_numbers, check_outcome
 
@@ -45,13 +45,17 @@ def gather(
 ) -> list[KnownCohort]:
     """The cohorts that :func:`simulate` was given, each under a name of its own."""
     sources = _sources(data) if y is None else [datasets.Dataset("cohort", data, y)]
-    if columns not in (None, tables.Columns()) and not any(map(_is_file, sources)):
-        raise InputError(
-            "Options that name columns apply to files, and no file was given. Leave them out, or give a file."
-        )
+    columns = columns or tables.Columns()
+    if not any(map(_is_file, sources)):
+        if columns != tables.Columns(exclude=columns.exclude):
+            raise InputError(
+                "Options that name columns apply to files (--exclude apart), and no file was given. "
+                "Leave them out, or give a file."
+            )
+        sources = _without(sources, columns.exclude) if columns.exclude else sources
     cohorts: dict[str, KnownCohort] = {}
     for source in sources:
-        cohort = _load(source, columns or tables.Columns(), cost, entry)
+        cohort = _load(source, columns, cost, entry)
         # A spreadsheet would run a name that starts like a formula.
         name = stem = cohort.name.lstrip("=+-@ \t\r\n") or "cohort"
         copies = 1
@@ -73,6 +77,22 @@ def _sources(data: Any) -> list[Any]:
     if not sources:
         raise InputError("No cohort was given. Name a dataset or a file, or pass X and y.")
     return list({each if isinstance(each, str) else id(each): each for each in sources}.values())
+
+
+def _without(sources: list[Any], exclude: Iterable[str]) -> list[datasets.Dataset]:
+    """The datasets without these predictors, each of which at least one of them must have."""
+    loaded = [_load_named(source) if isinstance(source, str) else source for source in sources]
+    present = list(
+        dict.fromkeys(name for each in loaded for name in getattr(getattr(each, "X", None), "columns", ()))
+    )
+    if absent := [name for name in exclude if name not in present]:
+        raise unknown_name("predictor", absent[0], list(map(str, present)))
+    kept = [
+        replace(each, X=pd.DataFrame(each.X).drop(columns=list(exclude), errors="ignore")) for each in loaded
+    ]
+    if bare := [each.name for each in kept if each.X.columns.empty]:
+        raise InputError(f"{bare[0]} has no predictor left. Exclude fewer columns.")
+    return kept
 
 
 def _is_file(source: Any) -> bool:
