@@ -84,3 +84,37 @@ def test_undefined_folds_are_owned_up_to():
     assert "left out of the means" in answer(some)[-1]
     [sentence] = answer(with_curves(results, lambda curves: curves.assign(c_index=np.nan)))
     assert "undefined in every test fold" in sentence
+
+
+def test_a_curve_that_ends_at_the_benchmark_is_not_said_to_fall_short():
+    # 0.2 * 0.9 ** 29 is just under 0.01, and the average of the last five rounds is not.
+    text = said({FAST: 0.1}, rounds=29, noise=0)
+    assert "from 0.600 to 0.791, against the 0.800" in text
+    assert "takes more" not in text
+
+
+def test_it_says_what_a_query_is_and_what_the_starting_set_knows():
+    assert "outcomes are known. Each query reveals a further 30 units" in said({FAST: 0.1})
+    for oracle in ("calendar", "inspection"):
+        text = said({FAST: 0.1}, oracle=oracle)
+        assert "outcomes are known" not in text
+        assert "this pace of follow-up only" in text
+    settings = {"oracle": "full", "oracle_settings": {"failure_share": 0.2}}
+    assert "the 20% that fail" in answer(replace(made_up_results({FAST: 0.1}), settings=settings))[-1]
+
+
+def test_costs_are_set_beside_the_queries():
+    results = made_up_results({FAST: 0.1, RANDOM: 0.06})
+    cheap = results.rounds["cost"].mask(results.rounds["strategy"] == "variance", lambda cost: cost / 10)
+    results = replace(
+        results, rounds=results.rounds.assign(cost=cheap), datasets=results.datasets.assign(has_costs=True)
+    )
+    assert "the cost is 150 with variance and 1,500 with random" in " ".join(answer(results))
+
+
+def test_cohorts_that_can_set_no_budget_are_named():
+    results = made_up_results({FAST: 0.1})
+    assert "In cohort" not in " ".join(answer(results))
+    for level, doubt in ((0.52, "below 0.55"), (0.99, "known at entry")):
+        assert doubt in answer(replace(results, curves=results.curves.assign(c_index=level)))[-1]
+    assert "largely chance" in answer(replace(results, datasets=results.datasets.assign(events=7)))[-1]

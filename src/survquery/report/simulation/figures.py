@@ -67,6 +67,9 @@ def plot_learning_curves(
         lines += ax.plot(queries, middle, linewidth=1.2, label=literal(names[arm]), **marks, **looks[arm])
     for arm, level in curves[curves["strategy"] == BENCHMARK].groupby(ARM, sort=False)["c_index"]:
         lines.append(ax.axhline(level.mean(), linewidth=1.1, label=literal(names[arm]), **looks[arm]))
+        # A level line gets no margin by itself, and would pass for the frame.
+        ax.update_datalim([(0, level.mean())])
+    ax.autoscale(axis="y")
     ax.set(xlabel=_SPENDING[against], ylabel=_MEASURES[measure])
     ax.margins(x=0.01)
     ax.set_xlim(left=0)

@@ -56,6 +56,7 @@ class Findings:
         self.datasets: list[str] = list(self.curves["dataset"].unique())
         self.models: list[str] = list(self.curves["model"].unique())
         self.repeats: int = self.curves["repeat"].nunique()
+        self.has_calendar: bool = results.settings.get("oracle") in ("calendar", "inspection")
 
     @cached_property
     def by_dataset(self) -> dict[str, Results]:

@@ -3,11 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from survquery.report.simulation.findings import NEAR, Findings
+from survquery.report.simulation.findings import ARM, NEAR, Findings
 from survquery.simulation import Results
 from survquery.simulation.comparison import BASELINE, MAX_SAVING, Arm, Difference, paired_difference
 
 _ALPHA = 0.05
+#: Benchmarks outside these bounds, and fewer events than this, get a caution.
+_WEAK, _TOO_GOOD, _FEW_EVENTS = 0.55, 0.95, 30
+_REVEALS = {
+    "full": "a subject's whole outcome",
+    "calendar": "everything up to the day of the round",
+    "inspection": "only whether the event has happened by the day of the round",
+}
+_CLOCK = (
+    "The curves also rise because the calendar runs, and each round spends its batch. So the number of "
+    "queries holds for this pace of follow-up only: try another --batch-size to see if fewer would do."
+)
 _LEAK = (
     "These runs use the paper's oracle, fraction, whose interim answers are a share of the hidden final "
     "time. That leaks the outcome as no real follow-up does, so use them only to compare with the paper. "
@@ -32,17 +43,17 @@ def conclusions(findings: Findings) -> list[str]:
     others = [findings.best(model) for model in findings.models if model != best[0]]
     paragraphs += [_which_model(findings, best, other) for other in others if other]
     if len(findings.datasets) == 1:
-        start, pool = findings.results.datasets["start_size"].iloc[0], findings.pools.iloc[0]
-        paragraphs.append(
-            f"The queries go to a pool of {pool:,.0f} subjects, and come on top of a starting set of "
-            f"{start:,.0f} whose outcomes are known."
-        )
+        paragraphs += [_costs(findings), f"{_pool(findings)} {_query(findings)}".strip()]
+    else:
+        paragraphs.append(_query(findings))
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
 def cautions(findings: Findings) -> list[str]:
     """What the results can't be trusted for."""
     notes = [_LEAK] if findings.results.settings.get("oracle") == "fraction" else []
+    notes += [_CLOCK] if findings.has_calendar else []
+    notes += _doubts(findings) if findings.scores else []
     undefined = findings.curves.loc[findings.curves["c_index"].isna(), "dataset"].unique()
     if len(undefined) and findings.scores:
         notes.append(
@@ -58,6 +69,69 @@ def cautions(findings: Findings) -> list[str]:
 def times(saving: float) -> str:
     """A saving as a factor, to one decimal."""
     return f"{saving:.1f}\N{MULTIPLICATION SIGN}" + (" or more" if saving >= MAX_SAVING else "")
+
+
+def _doubts(findings: Findings) -> list[str]:
+    """The cohorts on which no number of queries means much."""
+    full = findings.milestones["benchmark"].groupby(level="dataset", sort=False).max()
+    events = findings.results.datasets.set_index("dataset")["events"]
+    doubts = {
+        f"there are fewer than {_FEW_EVENTS} events, so these figures are largely chance.": events
+        < _FEW_EVENTS,
+        f"even full follow-up gives a C-index below {_WEAK}, where 0.5 is guessing. The predictors say too "
+        "little about the outcome to set a budget by.": full < _WEAK,
+        f"full follow-up gives a C-index above {_TOO_GOOD}. Check that every predictor was known at entry, "
+        "and --exclude any that was not.": full > _TOO_GOOD,
+    }
+    return [f"In {_listed(list(hit.index[hit]))}, {doubt}" for doubt, hit in doubts.items() if hit.any()]
+
+
+def _pool(findings: Findings) -> str:
+    start, pool = findings.results.datasets["start_size"].iloc[0], findings.pools.iloc[0]
+    known = (
+        "who are followed up to the day of the draw. Those still at risk then are in the pool too"
+        if findings.has_calendar
+        else "whose outcomes are known"
+    )
+    return (
+        f"The queries go to a pool of {pool:,.0f} subjects in one training fold, and come on top of a "
+        f"starting set of {start:,.0f} {known}."
+    )
+
+
+def _query(findings: Findings) -> str:
+    """What was counted as one query, without which their number says nothing."""
+    settings = findings.results.settings
+    oracle, given = settings.get("oracle", ""), settings.get("oracle_settings") or {}
+    reveals = _REVEALS.get(oracle)
+    if oracle == "window":
+        span = given.get("span")
+        reveals = (
+            f"a further {span:,.10g} units of follow-up time"
+            if span
+            else "a further fifth of the longest follow-up"
+        )
+    if not reveals:
+        return ""
+    share = given.get("failure_share")
+    failing = f", except for the {100 * share:.3g}% that fail and still count" if share else ""
+    return f"Each query reveals {reveals}{failing}."
+
+
+def _costs(findings: Findings) -> str:
+    """A strategy that picks cheap subjects may lose by the query and win by the cost."""
+    if not findings.results.datasets["has_costs"].iloc[0]:
+        return ""
+    spent = findings.results.rounds.groupby([*ARM, "repeat", "fold"])["cost"].max().groupby(level=ARM).mean()
+    parts = [f"{_amount(spent[arm])} with {findings.names[arm]}" for arm in findings.arms]
+    return (
+        "These comparisons count queries, whatever they cost. By the last round, the cost is "
+        f"{_listed(parts)}. The report also has the curves against cost."
+    )
+
+
+def _amount(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
 
 
 def _how_many(findings: Findings, best: Arm) -> str:
@@ -92,6 +166,12 @@ def _on_one(name: str, row: pd.Series) -> str:
             f"With {name}, {_about(row['near'])} queries bring the C-index from {start} "
             f"to within {NEAR} of {goal}."
         )
+    if row["final_c_index"] >= row["benchmark"] - NEAR:
+        return (
+            f"With {name}, the {row['queries']:,.0f} queries simulated take the C-index from {start} to "
+            f"{row['final_c_index']:.3f}, against {goal}. The curve has not settled there, so simulate more "
+            "--rounds or --repeats before you quote a number."
+        )
     half = f", and is halfway after {_about(row['half'])} queries" if np.isfinite(row["half"]) else ""
     return (
         f"It takes more than the {row['queries']:,.0f} queries simulated to bring the C-index within {NEAR} "
@@ -103,7 +183,7 @@ def _on_several(name: str, rows: pd.DataFrame) -> str:
     near = rows["near"][np.isfinite(rows["near"])]
     goal = f"within {NEAR} of what full follow-up gives"
     if near.empty:
-        return f"With {name}, no dataset's C-index comes {goal}: it takes more queries than were simulated."
+        return f"With {name}, no dataset's C-index settles {goal}: it takes more queries than were simulated."
     return f"With {name}, the C-index comes {goal} on {len(near)} of {len(rows)} datasets, {_after(near)}."
 
 
@@ -143,7 +223,8 @@ def _contrast(findings: Findings, best: Arm, other: Arm, lead: Difference) -> st
         for arm in (best, other)
     )
     text = f"The mean C-index over all rounds is {ours} and {theirs}"
-    if np.isnan(lead.low):
+    # A C-index lies between 0 and 1, so a wider interval says nothing.
+    if np.isnan(lead.low) or lead.high - lead.low > 1:
         return f"{text}, from too few runs to tell a gain from noise."
     interval = f"95% interval {lead.low:.3f} to {lead.high:.3f}"
     if lead.low <= 0:
