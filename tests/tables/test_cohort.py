@@ -208,3 +208,12 @@ def test_swapped_time_and_event_get_one_message():
 def test_bad_cohorts(data, message):
     with pytest.raises(InputError, match=message):
         read_cohort(data, Columns(id="id"))
+
+
+def test_a_full_stop_after_a_word_makes_no_new_level():
+    data = saved(sex=with_cell(pick("female", "male"), "Female."), grade=pick("mod.", "ER+", "ER-", "n.a."))
+    first = read_cohort(data).predictors
+    assert first.schema.levels == {"sex": ["female", "male"], "grade": ["ER+", "ER-", "mod."]}
+    assert first.X["sex"][5] == "female"
+    later = first.schema.apply(read_table(b"age;sex;grade\n50;male,;Mod\n"))
+    assert later.iloc[0].tolist() == [50, "male", "mod."]

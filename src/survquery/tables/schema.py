@@ -1,5 +1,6 @@
 """The types of a cohort's predictors, kept so that later files are read the same way."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -11,6 +12,8 @@ from survquery.tables.dates import parse_dates
 from survquery.tables.numbers import parse_numbers
 from survquery.tables.table import Problem, Table
 from survquery.tables.text import level_key, missing_keys
+
+_STOP = re.compile(r"(?<=[^\W\d_]) ?[.,;]$")
 
 
 @dataclass(frozen=True)
@@ -76,14 +79,22 @@ class Schema:
 def as_category(
     table: Table, column: str, missing: Iterable[str], known: Sequence[str] = ()
 ) -> pd.Categorical:
-    """A column as levels. Texts that differ only in case or spaces are one, under the commonest spelling."""
+    """A column as levels, each under its commonest spelling.
+
+    Texts are one level if they differ only in case, spaces, or a full stop or comma after the last word.
+    """
     codes, texts = table.distinct(column)
+    levels = {level_key(level): level for level in known}
+    markers = missing_keys(missing, dashes=False)
+    bare = {_STOP.sub("", key): key for key in levels}
     keys = [level_key(text) for text in texts]
+    keys = [
+        key if key in levels or key in markers else bare.get(stem := _STOP.sub("", key), stem) for key in keys
+    ]
     spellings = {
         keys[code]: " ".join(texts[code].split()) for code in np.argsort(np.bincount(codes), kind="stable")
     }
-    levels = {level_key(level): level for level in known}
-    for key in sorted(spellings.keys() - levels.keys() - missing_keys(missing, dashes=False)):
+    for key in sorted(spellings.keys() - levels.keys() - markers):
         levels[key] = spellings[key]
     places = {key: place for place, key in enumerate(levels)}
     recoded = np.array([places.get(key, -1) for key in keys], dtype=np.int32)
