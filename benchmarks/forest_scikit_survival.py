@@ -1,4 +1,4 @@
-"""Time the exact forest beside scikit-survival's: a fit, the saved size, and one round of variance+density."""
+"""Time the exact forest beside scikit-survival's: fit, saved size, and one round of variance+density."""
 
 import argparse
 import pickle

@@ -138,3 +138,16 @@ def test_unknown_names_are_refused_at_once():
         ActiveLearner(np.eye(2), "varience")
     with pytest.raises(InputError, match="no model named"):
         ActiveLearner(np.eye(2), model="tree")
+
+
+def test_a_mask_of_zeros_and_ones_is_a_mask():
+    assert set(started("random").ask(5, eligible=1 * (np.arange(150) > 147))) == {148, 149}
+
+
+def test_changing_the_table_afterwards_changes_nothing():
+    X, y = generated(100)
+    learner = ActiveLearner(X, "highest-risk", "forest", random_state=0)
+    learner.tell(np.arange(50), y["time"][:50], y["event"][:50], True)
+    before = learner.ask(5)
+    X *= -1
+    assert_array_equal(learner.ask(5), before)

@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from copy import copy
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -65,7 +66,7 @@ class ActiveLearner:
         self._seed, model_seed = (int(seed) for seed in draw_seeds(random_state, 2))
         self._model = make_model(model, random_state=model_seed % 2**31, n_jobs=n_jobs)
         self._n_jobs = n_jobs
-        self._cohort = Features.encode(X)
+        self._cohort = Features.encode(copy(X))
         self._labels = Labels.unknown(len(self._cohort))
         self._fitted: SurvivalModel | None = None
 
@@ -130,13 +131,16 @@ class ActiveLearner:
             "earliest": earliest,
             "other_event": other_event,
         }
-        answers = Labels.from_answers(
-            **{
-                name: _one_each(values, len(positions), name)
-                for name, values in given.items()
-                if values is not None
-            }
-        )
+        try:
+            answers = Labels.from_answers(
+                **{
+                    name: _one_each(values, len(positions), name)
+                    for name, values in given.items()
+                    if values is not None
+                }
+            )
+        except InputError as error:
+            raise InputError(f"Among the answers, {error} Nothing was recorded.") from None
         known = self._labels[positions]
         refused = np.flatnonzero(known.conflicts(answers))
         if len(refused):
@@ -185,7 +189,12 @@ class ActiveLearner:
     ) -> Batch:
         """The picks of :meth:`ask`, each with its reason."""
         rows, ranking, chosen = self._rank(n, eligible, cost, until)
-        return Batch(rows, ranking.explain(chosen), ranking.note)
+        reasons = list(ranking.explain(chosen))
+        if len(reasons) != len(rows):
+            raise InputError(
+                f"The strategy gave {len(reasons)} reasons for {len(rows)} picks. Give one each."
+            )
+        return Batch(rows, reasons, ranking.note)
 
     def _rank(
         self, n: int, eligible: ArrayLike | None, cost: ArrayLike | None, until: ArrayLike | None
@@ -201,7 +210,9 @@ class ActiveLearner:
                 paper.random(pool), "Drawn at random, as no event is known yet.", NO_EVENTS_NOTE
             )
         if not isinstance(ranking, Ranking):
-            reason = (self._strategy.__doc__ or "").strip().partition("\n")[0]
+            reason = (
+                (getattr(self._strategy, "func", self._strategy).__doc__ or "").strip().partition("\n")[0]
+            )
             ranking = Ranking.alike(ranking, reason or "It is among the strategy's highest scores.")
         scores = as_numbers(ranking.scores, "the strategy's result")
         if len(scores) != len(pool) or np.isnan(scores).any():
@@ -251,7 +262,7 @@ class ActiveLearner:
 
     def _positions(self, rows: ArrayLike, name: str) -> IntArray:
         given, n = np.atleast_1d(rows), len(self._labels)
-        if given.dtype.kind == "b" and given.shape == (n,):
+        if given.shape == (n,) and (given.dtype.kind == "b" or (n > 2 and np.isin(given, (0, 1)).all())):
             return np.flatnonzero(given)
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
             raise InputError(f"{name} must be positions in X, or a true/false for each of its {n} rows.")

@@ -4,6 +4,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from survquery import RandomSurvivalForest, metrics
 from tests.cohorts import generated
@@ -27,3 +28,10 @@ def test_a_search_over_a_pipeline_prefers_the_model_that_learns(scorer):
     )
     assert search.fit(X, y).best_index_ == 1
     assert scorer(search, X, y) == scorer(search.best_estimator_, X, y)
+
+
+def test_brier_scorers_take_scikit_survivals_models():
+    X, y = generated(100)
+    cox = CoxPHSurvivalAnalysis().fit(X, y)
+    survival = [curve(0.5) for curve in cox.predict_survival_function(X)]
+    assert metrics.brier_scorer(0.5)(cox, X, y) == pytest.approx(-metrics.brier_score(y, y, survival, 0.5)[0])

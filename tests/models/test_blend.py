@@ -67,3 +67,11 @@ def test_threads_change_no_bit():
     X, y = messy(900)
     one, two = (BlendedSurvivalModel(n_jobs=n_jobs, random_state=0).fit(X, y).predict(X) for n_jobs in (1, 2))
     assert_array_equal(one, two)
+
+
+def test_one_small_weight_changes_little():
+    X, y = generated(150, 20)
+    plain, weighted = (
+        BlendedSurvivalModel(random_state=0).fit(X, y, np.append(first, np.ones(149))) for first in (1, 0.01)
+    )
+    assert_allclose(weighted.weights_, plain.weights_, atol=0.15)

@@ -15,11 +15,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 from sksurv import ensemble
 from sksurv import metrics as their_metrics
-from sksurv.linear_model import CoxPHSurvivalAnalysis
+from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.svm import FastSurvivalSVM
 from sksurv.util import Surv
 
-from survquery import RandomSurvivalForest
+from survquery import RandomSurvivalForest, make_outcome
 from survquery.errors import InputError, LimitError
 from survquery.models import ConditionalModel, Features, make_model
 from tests.cohorts import generated, messy, outcome
@@ -170,3 +170,30 @@ def test_a_wrapped_pipeline_sees_the_users_columns():
 def test_a_model_without_curves_is_refused():
     with pytest.raises(InputError, match="no survival curves"):
         ConditionalModel(FastSurvivalSVM()).fit(*generated(20))
+
+
+def test_a_refused_refit_leaves_no_half_of_a_model(model):
+    model.fit(*generated(100))
+    with pytest.raises(InputError):
+        model.fit(np.eye(2), make_outcome([1, 2], [1, 1], earliest=[0, 0]))
+    with pytest.raises(NotFittedError):
+        model.predict_survival_function(generated(5)[0])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("estimator", [CoxPHSurvivalAnalysis(), CoxnetSurvivalAnalysis(n_alphas=5)])
+def test_unpenalised_and_baseline_free_models_fit_messy_tables(estimator):
+    X, y = messy(200)
+    assert ConditionalModel(estimator).fit(X.assign(constant=1), y).score(X.assign(constant=1), y) > 0.65
+
+
+def test_our_forest_inside_a_searched_pipeline_is_conditioned_as_on_its_own():
+    X, y = generated(100)
+    forest = RandomSurvivalForest(5, random_state=0)
+    search = GridSearchCV(
+        make_pipeline("passthrough", forest), {"randomsurvivalforest__max_depth": [None]}, cv=2
+    )
+    wrapped = ConditionalModel(search).fit(X, y)
+    forest.fit(X, y)
+    assert_allclose(wrapped.predict(X, y["time"]), forest.predict(X, y["time"]), atol=1e-9)
+    assert_allclose(wrapped.predict_per_tree(X, 0.3), forest.predict_per_tree(X, 0.3))

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 
-from survquery._types import FloatArray, Outcome
+from survquery._types import Outcome
 from survquery.metrics.brier import brier_score, integrated_brier_score
 from survquery.metrics.concordance import concordance_index, uno_concordance_index
+from survquery.metrics.curves import SURVIVAL, read_curves, unwrap
+from survquery.outcome import as_numbers
 
 Scorer = Callable[[Any, Any, Outcome], float]
 
@@ -49,13 +51,5 @@ def _uno(estimator: Any, X: Any, y: Outcome, *, horizon: float | None, y_train: 
 def _brier(
     estimator: Any, X: Any, y: Outcome, *, measure: Any, times: ArrayLike, y_train: Outcome | None
 ) -> float:
-    score = measure(y if y_train is None else y_train, y, _survival(estimator, X, times), times)
-    return -float(score if isinstance(score, float) else score[0])
-
-
-def _survival(estimator: Any, X: Any, times: ArrayLike) -> FloatArray:
-    """Curves from a model, or from the model inside a search or at the end of a pipeline."""
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if isinstance(estimator, Pipeline):
-        return _survival(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X, times)
-    return estimator.predict_survival_function(X, times=times)
+    survival = read_curves(*unwrap(estimator, X), SURVIVAL, as_numbers(times, "times"))
+    return -float(np.squeeze(measure(y if y_train is None else y_train, y, survival, times)))

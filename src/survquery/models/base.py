@@ -47,6 +47,9 @@ class SurvivalModel(BaseEstimator, ABC):
         sample_weight : array-like of shape (n,), optional
             Frequencies. If some lie between 0 and 1, all are scaled so that the smallest of those is 1.
         """
+        # A refit that is refused halfway must not leave parts of two models.
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
         features, y = Features.encode(X), check_outcome(y)
         if len(features) != len(y):
             raise InputError(f"X has {len(features)} rows but y has {len(y)}. Give one outcome a row.")
@@ -55,7 +58,6 @@ class SurvivalModel(BaseEstimator, ABC):
         self._fit(features, y, weight)
         self.encoder_ = features.encoder
         self.n_features_in_ = features.encoder.n_columns
-        self.__dict__.pop("feature_names_in_", None)
         if features.encoder.names:
             self.feature_names_in_ = np.array(features.encoder.names, dtype=object)
         return self
@@ -175,4 +177,6 @@ def _frequencies(sample_weight: ArrayLike | None, n: int) -> FloatArray:
     weight = as_numbers(sample_weight, "sample_weight")
     if len(weight) != n or not (np.isfinite(weight) & (weight >= 0)).all() or not weight.any():
         raise InputError(f"sample_weight must be {n} finite numbers of 0 or more, and not all 0.")
+    if weight.max() > 1e12 * min(weight[weight > 0].min(), 1.0):
+        raise InputError("sample_weight spans more than 12 orders of magnitude. Set negligible weights to 0.")
     return weight / min(weight[weight > 0].min(), 1.0)

@@ -31,7 +31,8 @@ class BlendedSurvivalModel(SurvivalModel):
     baseline ``H0`` are fitted to each row's leave-one-out and out-of-bag predictions, which calibrates the
     curves. Hazards are proportional: for curves that cross, use :class:`RandomSurvivalForest`.
 
-    It takes missing values, categories and more columns than rows, and has nothing to tune.
+    It takes missing values, categories and more columns than rows, and has nothing to tune. Only the
+    ratios of sample weights matter.
 
     Parameters
     ----------
@@ -65,7 +66,8 @@ class BlendedSurvivalModel(SurvivalModel):
         return by_tree * (self._risk(features, since) / by_tree.mean(axis=1))[:, None]
 
     def _fit(self, features: Features, y: Outcome, weight: FloatArray) -> None:
-        sets = RiskSets(*split_outcome(y), weight)
+        # The evidence that the priors are weighed against is the effective number of rows (Kish).
+        sets = RiskSets(*split_outcome(y), weight * (weight.sum() / np.sum(weight**2)))
         self.forest_ = RandomSurvivalForest(
             self.n_estimators,
             min_samples_leaf=max(round(len(sets.order) ** (1 / 3)), 3),

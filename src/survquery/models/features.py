@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -15,6 +17,10 @@ Derived = TypeVar("Derived")
 
 #: A category keeps its most frequent levels; rarer ones count as missing.
 MAX_LEVELS = 4095
+#: Beyond this, differences between values overflow.
+_LARGEST = 1e300
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+_DATES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +30,31 @@ class Encoder:
     A category's levels become 1, 2, ... in sorted order. Missing values and unseen levels become NaN.
     """
 
-    n_columns: int
-    names: tuple[str, ...] | None
+    #: The columns' labels; 0, 1, ... for an array.
+    columns: tuple[Any, ...]
     levels: dict[int, pd.Index]
 
     @classmethod
     def learn(cls, table: Any) -> Self:
-        """Note the column names, and the levels of each column of text or categories."""
+        """Note the columns, and the levels of each that holds text or categories."""
         if not isinstance(table, pd.DataFrame):
-            return cls(table.shape[1], None, {})
+            return cls(tuple(range(table.shape[1])), {})
         levels = {
             position: _frequent_levels(table.iloc[:, position])
             for position, dtype in enumerate(table.dtypes)
-            if dtype.kind == "O" and not _holds_numbers(table.iloc[:, position])
+            if dtype.kind in "OU" and _is_category(table.iloc[:, position])
         }
-        return cls(table.shape[1], _names(table), levels)
+        return cls(tuple(table.columns.tolist()), levels)
+
+    @property
+    def n_columns(self) -> int:
+        """How many columns there are."""
+        return len(self.columns)
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        """The columns' names, if all have one."""
+        return self.columns if all(isinstance(label, str) for label in self.columns) else None
 
     @property
     def n_levels(self) -> IntArray:
@@ -52,8 +68,7 @@ class Encoder:
         return self.names[column] if self.names else f"x{column}"
 
     def encode(self, table: Any) -> FloatArray:
-        """A C-ordered matrix of shape (n, n_columns). Named columns are matched by name."""
-        table = self._aligned(table)
+        """A C-ordered matrix of shape (n, n_columns), from an aligned table."""
         if isinstance(table, np.ndarray) and not self.levels:
             values = np.ascontiguousarray(table, dtype=np.float64)
         elif not self.levels and all(dtype.kind in "biuf" for dtype in table.dtypes):
@@ -62,21 +77,24 @@ class Encoder:
             values = np.empty(table.shape)
             for position, (_, column) in enumerate(pd.DataFrame(table).items()):
                 values[:, position] = self._encode_column(position, column)
-        if np.isinf(values).any():
-            row, position = np.argwhere(np.isinf(values))[0]
+        if (values > _LARGEST).any() or (values < -_LARGEST).any():
+            row, position = np.argwhere(np.abs(values) > _LARGEST)[0]
             raise InputError(
-                f"X, row {row} (counting from 0), column {self.name(position)!r}: the value is infinite. "
+                f"X, row {row} (counting from 0), column {self.name(position)!r}: it is infinite or huge. "
                 "Give a finite number, or NaN if it is missing."
             )
         return values
 
-    def _aligned(self, table: Any) -> Any:
-        given = _names(table) if isinstance(table, pd.DataFrame) else None
-        if self.names and given and given != self.names:
-            absent = [name for name in self.names if name not in given]
-            if absent:
-                raise InputError(f"X lacks columns that the model was fitted on: {', '.join(absent[:10])}.")
-            return table[list(self.names)]
+    def align(self, table: Any) -> Any:
+        """The table with its columns in the learned order. Labelled columns are matched by label."""
+        given = tuple(table.columns.tolist()) if isinstance(table, pd.DataFrame) else self.columns
+        if given != self.columns:
+            absent = set(self.columns).difference(given)
+            if not absent:
+                return table[list(self.columns)]
+            if self.names and any(isinstance(label, str) for label in given):
+                listed = ", ".join(sorted(absent)[:10])
+                raise InputError(f"X lacks columns that the model was fitted on: {listed}.")
         if table.shape[1] != self.n_columns:
             raise InputError(f"X has {table.shape[1]} columns, but the model was fitted on {self.n_columns}.")
         return table
@@ -84,11 +102,11 @@ class Encoder:
     def _encode_column(self, position: int, column: pd.Series) -> FloatArray:
         if position in self.levels:
             codes, found = pd.factorize(column)
-            known = self.levels[position].get_indexer(found.astype(object)) + 1.0
+            known = self.levels[position].get_indexer(_as_text(found)) + 1.0
             return np.append(np.where(known > 0, known, np.nan), np.nan)[codes]
-        if column.dtype.kind in "mMc":
+        if column.dtype.kind in "mMc" or pd.api.types.infer_dtype(column) in _DATES:
             raise InputError(
-                f"X, column {self.name(position)!r}: {column.dtype} values can't be predictors. "
+                f"X, column {self.name(position)!r}: dates, times and complex numbers are no predictors. "
                 "Turn them into plain numbers, such as age at entry, or leave the column out."
             )
         try:
@@ -120,6 +138,7 @@ class Features:
             return X if encoder in (None, X.encoder) else cls.encode(X.original, encoder)
         table = _as_table(X)
         encoder = encoder or Encoder.learn(table)
+        table = encoder.align(table)
         return cls(encoder, table, encoder.encode(table))
 
     def __len__(self) -> int:
@@ -176,29 +195,38 @@ def _as_table(X: Any) -> Any:
         X = array if array.dtype.kind in "biuf" else pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
         if columns is not None:
             X = pd.DataFrame(X).set_axis(list(columns), axis=1)
+    if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
+        raise InputError(f"X has two columns named {X.columns[X.columns.duplicated()][0]!r}. Rename one.")
     if X.shape[1] == 0:
         raise InputError("X has no columns. Give at least one predictor.")
     return X
 
 
-def _names(table: pd.DataFrame) -> tuple[str, ...] | None:
-    names = tuple(table.columns.tolist())
-    if not all(isinstance(name, str) for name in names):
-        return None
-    if len(set(names)) < len(names):
+def _is_category(column: pd.Series) -> bool:
+    """Whether a column of objects holds levels. Numbers with a few stray words are refused."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    if pd.api.types.infer_dtype(column) in _NUMBERS + _DATES:
+        return False
+    distinct = pd.Series(column.dropna().unique(), dtype=object)
+    words = distinct[pd.to_numeric(distinct, errors="coerce").isna()]
+    if len(words) and (len(distinct) > 10 * len(words) or any(isinstance(value, Real) for value in distinct)):
+        row = column.isin(words).to_numpy().argmax()
         raise InputError(
-            f"X has two columns named {table.columns[table.columns.duplicated()][0]!r}. Rename one."
+            f"X, row {row} (counting from 0), column {column.name!r}: {column.iloc[row]!r} stands among "
+            "numbers. Replace it by NaN if it means missing, or give the column the dtype 'category'."
         )
-    return names
+    return True
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-    return column.dtype == object and pd.api.types.infer_dtype(column) in numeric
+def _as_text(levels: pd.Index) -> list[str]:
+    """Levels are compared as text, so that 1, 1.0 and "1" are one level."""
+    return [str(int(level) if isinstance(level, float) and level.is_integer() else level) for level in levels]
 
 
 def _frequent_levels(column: pd.Series) -> pd.Index:
     codes, found = pd.factorize(column)
     counts = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
-    kept = found.astype(object)[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]
-    return pd.Index(sorted(kept, key=str), dtype=object)
+    return pd.Index(
+        sorted(set(_as_text(found[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]))), dtype=object
+    )

@@ -9,6 +9,7 @@ import numpy as np
 
 from survquery._types import FloatArray, IntArray
 from survquery.errors import InputError
+from survquery.metrics.curves import unwrap
 from survquery.models import Features
 from survquery.outcome import Labels
 
@@ -97,7 +98,7 @@ class Pool:
     def tree_risks(self, part: slice = slice(None)) -> FloatArray:
         """Each tree's conditional risk for the pool, or a part of it; shape (n, n_trees)."""
         if not hasattr(self.model, "predict_per_tree"):
-            inner = getattr(self.model, "estimator", self.model)
+            inner = unwrap(getattr(self.model, "estimator", self.model))[0]
             raise InputError(
                 f"This strategy needs a committee of trees, and {type(inner).__name__} has none. "
                 "Use a forest as the model, or a strategy such as 'default' or 'uncertainty'."
