@@ -7,11 +7,12 @@ from werkzeug.exceptions import HTTPException
 
 from survquery.errors import InputError, SurvqueryError
 from survquery.study import Study
+from survquery.tables.text import counted
 from survquery.web import calls, lists, progress, subjects, uploads, wording
 from survquery.web.access import protect
 from survquery.web.faults import FAULT, log_fault
 from survquery.web.figures import FigureKeeper
-from survquery.web.site import Site
+from survquery.web.site import Site, remember_caller
 
 #: A previewed file comes back in base 64, which is a third longer.
 MAX_REQUEST = uploads.MAX_FILE * 3 // 2
@@ -25,9 +26,12 @@ def create_app(study: Study, secret: str) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST, MAX_FORM_MEMORY_SIZE=MAX_REQUEST)
     app.extensions["survquery"] = Site(study, FigureKeeper(study))
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(plain=wording.plain, count=wording.count, capital=wording.capital)
+    app.jinja_env.filters.update(
+        plain=wording.plain, count=counted, capital=wording.capital, spoken=wording.spoken
+    )
     app.jinja_env.globals.update(study_name=study.path.stem, outcomes=wording.CHOICES)
     protect(app, secret)
+    app.before_request(remember_caller)
     for part in (lists, calls, subjects, uploads, progress):
         app.register_blueprint(part.pages)
     app.register_error_handler(HTTPException, _explain_refusal)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from survquery.study import Study, Worklist
 
-_SUBJECTS = 2000
+_SUBJECTS, _MARKERS = 2000, 20
 #: The lists so far: how many days ago each was drawn, and its size.
-_EARLIER_LISTS = ((130, 200), (95, 200), (60, 200), (25, 200))
+_EARLIER_LISTS = ((130, 50), (95, 80), (60, 120), (25, 150))
 _NOTES = ("No answer after ten rings.", "Left a message.", "Line busy twice.", "Best reached after 17:00.")
 _BY = "Demo"
 
@@ -26,7 +26,7 @@ def start_demo_study(path: Path) -> Study:
         entry="enrolled_on",
         contact=["name", "phone"],
         budget=1500,
-        validation_share=0.3,
+        validation_share=0.4,
         strategy="random",  # So that the page opens without waiting for five fits.
         seed=0,
         by=_BY,
@@ -47,7 +47,8 @@ def _generate_cohort(rng: np.random.Generator, today: date) -> tuple[pd.DataFram
     age, pressure = rng.normal([[66], [135]], [[10], [18]], (2, _SUBJECTS)).round()
     smoker = rng.random(_SUBJECTS) < 0.25
     enrolled = np.datetime64(today) - rng.integers(900, 2200, _SUBJECTS)
-    risk = (age - 66) / 12 + (pressure - 135) / 40 + 0.7 * smoker
+    markers = rng.normal(size=(_MARKERS, _SUBJECTS)).round(2)
+    risk = (age - 66) / 15 + (pressure - 135) / 50 + 0.6 * smoker + markers[::2].sum(axis=0) / 4
     days = np.clip(3600 * np.exp(-risk) * rng.weibull(1.2, _SUBJECTS), 1, 30_000).astype(int)
     columns = {
         "record_id": ids,
@@ -57,6 +58,7 @@ def _generate_cohort(rng: np.random.Generator, today: date) -> tuple[pd.DataFram
         "age": age,
         "blood_pressure": pressure,
         "smoker": np.where(smoker, "yes", "no"),
+        **{f"marker_{number}": values for number, values in enumerate(markers, start=1)},
     }
     return pd.DataFrame(columns), pd.Series((enrolled + days).astype(str), index=ids)
 

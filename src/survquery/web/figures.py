@@ -1,18 +1,20 @@
 """The validated figures, worked out on a thread of their own so that no request waits long for them."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Self
+
+import numpy as np
 
 from survquery.errors import SurvqueryError
-from survquery.study import Study
-from survquery.study.worklists import WorklistSummary
+from survquery.study import Settings, Snapshot, Study
+from survquery.study.answers import Answers, Kind
 from survquery.web.faults import FAULT, log_fault
 
 #: Figures that moved with one answer would show whether its subject is in the validation arm.
-FEWEST_ANSWERS = 10
+FEWEST_SUBJECTS = 10
 _IMPORTING = threading.Lock()
 
 
@@ -23,19 +25,37 @@ def load_models() -> None:
             import_module(module)
 
 
-class _Stamp(NamedTuple):
-    """The state of the study that figures rest on."""
+@dataclass(frozen=True)
+class _Basis:
+    """What a set of figures rests on."""
 
-    day: date
-    written: int
-    answered: int
+    today: int
+    settings: Settings
+    finished: frozenset[int]
+    answers: Answers
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        lists, answers = snapshot.worklists, snapshot.answers
+        finished = frozenset(lists["number"][lists["open"] == 0].tolist())
+        return cls(snapshot.today, snapshot.settings, finished, answers[answers["kind"] != Kind.NOTE])
+
+    def singles_out(self, before: Self) -> bool:
+        """Whether all that is new is answers about a few subjects."""
+        if (self.today, self.settings) != (before.today, before.settings) or self.finished - before.finished:
+            return False
+        both = np.concatenate([before.answers, self.answers])
+        differ = np.isin(both["number"], np.setxor1d(before.answers["number"], self.answers["number"]))
+        return 0 < len(np.unique(both["subject"][differ])) < FEWEST_SUBJECTS
 
 
 @dataclass(frozen=True)
 class Figures:
-    """The study report's advice, rows and images, or the ``failure`` that prevented them."""
+    """The study report's advice, rows and images, or the ``failure`` that prevented them.
 
-    stamp: _Stamp
+    They are ``behind`` while the answers that have come since are too few to be shown.
+    """
+
     at: datetime
     advice: list[str] = field(default_factory=list)
     summary: str = ""
@@ -43,67 +63,53 @@ class Figures:
     cautions: list[str] = field(default_factory=list)
     images: dict[str, Any] = field(default_factory=dict)
     failure: str = ""
-
-
-class Latest(NamedTuple):
-    """The last figures, and whether newer ones are being worked out or wait for more answers."""
-
-    figures: Figures | None
-    working: bool
-    held_back: bool
+    behind: bool = False
 
 
 class FigureKeeper:
     """Keeps a study's last figures, and renews them on demand, one calculation at a time."""
 
     def __init__(self, study: Study) -> None:
-        self._study = Study(study.path, n_jobs=1)  # The other cores stay free for callers.
+        self._study, self._lock = study, threading.Lock()
         self._figures: Figures | None = None
+        self._basis: _Basis | None = None
         self._worker: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._seen: tuple[date, int] | None = None
 
-    def latest(self, worklists: list[WorklistSummary], patience: float) -> Latest:
-        """Renew the figures if they are out of date, and wait for that up to ``patience`` seconds."""
-        answered = sum(worklist.answered for worklist in worklists)
-        now = _Stamp(date.today(), self._study.path.stat().st_mtime_ns, answered)
+    def latest(self, patience: float | None) -> tuple[Figures | None, bool]:
+        """The last figures after up to ``patience`` seconds, and whether newer ones are on the way."""
+        now = (date.today(), self._study.path.stat().st_mtime_ns)
         with self._lock:
-            then = self._figures.stamp if self._figures else None
-            held_back = bool(
-                then
-                and then.day == now.day
-                and 0 < abs(answered - then.answered) < FEWEST_ANSWERS
-                and any(worklist.open for worklist in worklists)
-            )
-            if then != now and not held_back and not self._working:
-                self._worker = threading.Thread(target=self._renew, args=(now,), daemon=True)
+            if self._worker is None or (now != self._seen and not self._worker.is_alive()):
+                self._seen, self._worker = now, threading.Thread(target=self._renew, daemon=True)
                 self._worker.start()
-        if self._worker:
-            self._worker.join(patience)
-        working = self._working
-        return Latest(self._figures, working, held_back)
+            worker = self._worker
+        worker.join(patience)
+        working = worker.is_alive()
+        return self._figures, working
 
-    @property
-    def _working(self) -> bool:
-        return self._worker is not None and self._worker.is_alive()
-
-    def _renew(self, stamp: _Stamp) -> None:
-        at = datetime.now()
+    def _renew(self) -> None:
         try:
-            load_models()
-            from survquery.report import study_images
-
-            evaluation = self._study.evaluate()
-            self._figures = Figures(
-                stamp,
-                at,
-                evaluation.advice.sentences,
-                evaluation.summary,
-                evaluation.rows(),
-                evaluation.reasons + evaluation.notes,
-                study_images(evaluation),
-            )
+            snapshot = self._study.snapshot()
+            basis = _Basis.of(snapshot)
+            if self._figures and self._basis and basis.singles_out(self._basis):
+                self._figures = replace(self._figures, behind=True)
+            else:
+                self._figures, self._basis = work_out(snapshot), basis
         except SurvqueryError as error:
-            self._figures = Figures(stamp, at, failure=str(error))
+            self._figures, self._basis = Figures(datetime.now(), failure=str(error)), None
         except Exception as error:
             log_fault(error)
-            self._figures = Figures(stamp, at, failure=FAULT)
+            self._figures, self._basis = Figures(datetime.now(), failure=FAULT), None
+
+
+def work_out(snapshot: Snapshot) -> Figures:
+    """The figures of a study, on one core, so that the others stay free for callers."""
+    at = datetime.now()
+    load_models()
+    from survquery.report import study_images
+    from survquery.study.evaluation import evaluate
+
+    found = evaluate(snapshot, n_jobs=1)
+    cautions = found.reasons + found.notes
+    return Figures(at, found.advice.sentences, found.summary, found.rows(), cautions, study_images(found))

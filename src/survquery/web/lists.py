@@ -4,10 +4,11 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from survquery.errors import SurvqueryError
+from survquery.tables.text import counted
 from survquery.web.figures import load_models
 from survquery.web.forms import Form
 from survquery.web.site import caller, site
-from survquery.web.wording import count, plain
+from survquery.web.wording import plain
 
 pages = Blueprint("lists", __name__)
 
@@ -62,7 +63,7 @@ def draw() -> ResponseReturnValue:
 @pages.post(f"{LIST}/cancel")
 def cancel(number: int) -> ResponseReturnValue:
     cancelled = site().study.cancel(number, by=caller())
-    done = f"Cancelled {count(cancelled, 'open query', 'open queries')} of worklist {number}."
+    done = f"Worklist {number} is cancelled, which frees {counted(cancelled, 'subject')}."
     flash(done if cancelled else f"Worklist {number} has no open queries left.")
     return redirect(url_for(".show"), 303)
 

@@ -3,21 +3,25 @@
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
-from survquery.web.figures import FEWEST_ANSWERS
+from survquery.web.figures import FEWEST_SUBJECTS
 from survquery.web.site import site
 
 pages = Blueprint("progress", __name__)
 
 #: Seconds that a request waits for new figures, before it shows the rest and has the browser come back.
-_PATIENCE = 2
+_PATIENCE = 4
 
 
 @pages.get("/progress")
 def show() -> ResponseReturnValue:
     study = site().study
-    worklists = study.worklists()
-    latest = site().figures.latest(worklists, _PATIENCE)
+    figures, working = site().figures.latest(_PATIENCE)
     page = render_template(
-        "progress.html", budget=study.budget(), worklists=worklists, latest=latest, fewest=FEWEST_ANSWERS
+        "progress.html",
+        budget=study.budget(),
+        open_lists=study.worklists(open_only=True),
+        figures=figures,
+        working=working,
+        fewest=FEWEST_SUBJECTS,
     )
-    return page, {"Refresh": "2"} if latest.working else {}
+    return page, {"Refresh": "2"} if working else {}

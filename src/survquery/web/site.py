@@ -25,8 +25,12 @@ def site() -> Site:
     return current_app.extensions["survquery"]
 
 
-def caller() -> str | None:
-    """The name to log a change under. A form asks for it until one is given, and then it is remembered."""
-    if name := " ".join(request.form.get("by", "").split())[:_LONGEST_NAME]:
+def remember_caller() -> None:
+    """Keep the name that a form brings. Forms ask for one until it is known."""
+    if request.method == "POST" and (name := " ".join(request.form.get("by", "").split())[:_LONGEST_NAME]):
         session["name"] = name
+
+
+def caller() -> str | None:
+    """The name to log a change under."""
     return session.get("name")

@@ -3,6 +3,8 @@
 An ID travels in the query string, where it may hold any character, and which no log repeats.
 """
 
+from typing import Any
+
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -13,6 +15,11 @@ from survquery.web.forms import Form, posted_version, save_answer, withdrawn_ans
 from survquery.web.site import caller, site
 
 pages = Blueprint("subjects", __name__, url_prefix="/subject")
+
+
+@pages.url_defaults
+def _keep_the_way_back(_endpoint: str, values: dict[str, Any]) -> None:
+    values.setdefault("list", request.args.get("list", type=int))
 
 
 @pages.get("")

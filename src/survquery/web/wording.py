@@ -15,14 +15,14 @@ class Choice(NamedTuple):
     then: str
 
 
-_LABELS = {"event-by": "Event, time unknown"}
+_LABELS = {"event-free": "Event-free", "event-by": "Event, time unknown"}
 _THEN_NOTE = ("not-reached", "lost", "do-not-contact")
 ONLY_A_NOTE = "note"
 CHOICES = [
     *(
         Choice(
             outcome,
-            _LABELS.get(outcome, outcome.replace("-", " ").capitalize().replace(" free", "-free")),
+            _LABELS.get(outcome, outcome.replace("-", " ").capitalize()),
             help,
             "note" if outcome in _THEN_NOTE else "when",
         )
@@ -36,20 +36,22 @@ _ANYWHERE = (
     (r"[Rr]ecord news nobody asked for with --unasked", "Record it as news that nobody asked for"),
     (r"record it with --unasked", "record it as news that nobody asked for"),
     (r"Raise it with `survquery update --budget`", "The study's manager can raise it"),
+    (r"Withdraw it with `survquery undo`", "Withdraw it"),
     (r" `survquery (?:status|history)` shows[^.]*\.", ""),
     (r"Give the order with --date-order.*?, or write", "Write it as"),
     (r", or change --date-order", ""),
-    (r"(?:Give|Say|Name|Choose)[^.]*--decimal.*", "Write it without a separator for thousands."),
-    (r"(?:Give|Say|Name|Choose)[^.]*--sheet.*", "Save a copy with only the sheet that has the answers."),
+    (r"Name the decimal mark with --decimal.*", "Write it without a mark for thousands, or add a decimal."),
+    (r" ?No event is known yet[^.]*\.", ""),  # Callers are not told how subjects are picked.
+    (r"Name one with --sheet\.", "Save a copy with only the sheet that has the answers."),
 )
 _BESIDE_A_FIELD = (
+    (r"^The new details, row 2: ", ""),
     (r"^the outcome is blank.*", "Choose an outcome."),
     (r"^'[\w-]+' needs a (\w+), in the column.*", r"This outcome needs a \1."),
-    (r"^(?:the )?column '\w+' (?:holds|has|is) (.*?), which ", r"\1 "),
-    (r"^(?:the )?column '\w+' (?:holds|has|is) ", "This is "),
+    (r"^column '\w+' holds (.*?), which ", r"\1 "),
+    (r"^column '\w+' holds ", "This is "),
     (r"^'earliest' bounds an event.*", "This is only for an event. Clear it, or choose another outcome."),
     (r"the row says", "you entered"),
-    (r"^The new details, row 2: ", ""),
 )
 
 
@@ -65,6 +67,8 @@ def capital(text: str) -> str:
     return text if re.match(r"\S+\.\w", text) else text[:1].upper() + text[1:]
 
 
-def count(n: int, noun: str, plural: str = "") -> str:
-    """A number with its noun."""
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+def spoken(answer: str) -> str:
+    """An outcome, or an answer that starts with one, without the hyphens that files need."""
+    return capital(
+        re.sub(r"^(?:not|other|do-not|event(?=-by))-", lambda word: word[0].replace("-", " "), answer)
+    )

@@ -1,5 +1,6 @@
 """``survquery demo``: a small simulation, or a study's page, on generated data."""
 
+import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,6 +45,9 @@ def _serve_generated_study(port: int | None) -> None:
     from survquery.web.demo import start_demo_study
 
     click.echo("Generating a study that is under way. It is deleted when you stop the page.", err=True)
+    logging.getLogger("survquery").setLevel(
+        logging.WARNING
+    )  # How the cohort was read is of no interest here.
     with TemporaryDirectory(prefix="survquery-demo-", ignore_cleanup_errors=True) as folder:
         serve(start_demo_study(Path(folder) / "demo.db"), port)
 

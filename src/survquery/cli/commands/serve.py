@@ -1,6 +1,7 @@
 """``survquery serve``: the local page for the people who make the calls."""
 
 import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,5 +44,6 @@ def serve(study: "Study", port: int | None) -> None:
     studies.say(
         "Open this address in a browser. It holds a secret, so keep it private. Ctrl-C stops the page."
     )
-    click.echo(server.address)
-    server.run()
+    with suppress(KeyboardInterrupt):
+        click.echo(server.address)
+        server.run()

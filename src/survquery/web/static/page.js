@@ -12,6 +12,11 @@ function addOutcomeKeys(group) {
     next.focus();
     next.select();
   });
+  group.form.elements.by?.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || group.form.elements.outcome.value) return;
+    event.preventDefault();
+    group.elements[0].focus();
+  });
 }
 
 // What is typed stays in this tab's storage until the server has saved it, so leaving the page loses nothing.
@@ -25,6 +30,7 @@ function keepDraft(form) {
   }
   form.addEventListener("input", ({ target }) => {
     draft[target.name] = target.value;
+    if (target.type !== "radio" && target.value === target.defaultValue && !refused) delete draft[target.name];
     sessionStorage.setItem(key, JSON.stringify(draft));
   });
 }
