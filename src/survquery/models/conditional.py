@@ -132,6 +132,6 @@ def _informative(matrix: FloatArray, n_numeric: int) -> BoolArray:
     kept = np.ptp(matrix, axis=0) > 0
     flags = matrix[:, n_numeric:] - matrix[:, n_numeric:].mean(axis=0)
     if 0 < flags.shape[1] < len(flags):
-        kept[n_numeric:] &= np.abs(np.linalg.qr(flags, mode="r").diagonal()) > 1e-8
+        kept[n_numeric:] &= np.abs(np.linalg.qr(flags).R.diagonal()) > 1e-8
     kept[0] |= not kept.any()
     return kept

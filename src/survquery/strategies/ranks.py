@@ -11,7 +11,7 @@ def rank_spread(tree_risks: FloatArray, reference: FloatArray) -> FloatArray:
     distinct, counts = np.unique(reference, return_counts=True)
     # An even grid over the reference risks narrows each search down to a few of them.
     n_cells = 4 * len(distinct)
-    scale = n_cells / max(np.ptp(distinct), 1e-200)
+    scale = n_cells / max(float(np.ptp(distinct)), 1e-200)
     cells = ((distinct - distinct[0]) * scale).astype(np.intp)
     cell_start = np.searchsorted(cells, np.arange(n_cells + 3))
     sums = np.zeros((2, len(tree_risks)))
