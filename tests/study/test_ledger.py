@@ -179,7 +179,7 @@ def test_a_complete_source_counts_at_once_and_so_does_its_silence(tmp_path):
         [100, 0],
         [0, 0],
     ]
-    assert (receipt.implied, rows(study).loc["s1", "held_time"], study.status()["pending"]) == (4, 150, 0)
+    assert (receipt.implied, rows(study).loc["s1", "held_time"], study.status()["pending"]) == (3, 150, 0)
     history = study.history()
     study.record(deaths, outcome="event", complete_to=day(100))
     assert study.history() == history

@@ -83,13 +83,13 @@ def code_of(column: str, names: type[IntEnum]) -> str:
     return f"CASE {column} {cases} END"
 
 
-def read_answers(db: Connection, subjects: IntArray | None = None) -> Answers:
-    """The answers that have not been withdrawn, oldest first, of some subjects or of all."""
+def read_answers(db: Connection, subjects: IntArray | None = None, *, withdrawn: bool = False) -> Answers:
+    """The answers that stand, or those ``withdrawn``, oldest first, of some subjects or of all."""
     only, parameters = ("", []) if subjects is None else (f"AND subject {IN_LIST}", [as_list(subjects)])
     sql = (
         f"SELECT number, action, subject, coalesce(query, 0), {code_of('source', Source)}, "
         f"{code_of('outcome', Kind)}, time, earliest, call_back FROM answer "
-        f"WHERE withdrawn IS NULL {only} ORDER BY number"
+        f"WHERE withdrawn IS {'NOT ' * withdrawn}NULL {only} ORDER BY number"
     )
     return np.fromiter(plain_rows(db, sql, *parameters), dtype=ANSWER)
 

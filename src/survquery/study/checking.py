@@ -18,8 +18,9 @@ from survquery.study.answers import (
     has_happened,
     layers,
     new_answers,
+    read_answers,
 )
-from survquery.study.database import IN_LIST, as_list
+from survquery.study.database import IN_LIST, as_list, scalar
 from survquery.study.ledger import Ledger
 from survquery.study.sheet import Sheet
 
@@ -32,18 +33,21 @@ class Checker:
     def __init__(self, db: Connection, ledger: Ledger, sheet: Sheet, study_name: str) -> None:
         self.db, self.ledger, self.sheet, self.study_name = db, ledger, sheet, study_name
         self.rows = ledger.find(sheet.answers["subject"])
-        sql = f"SELECT number, answer, result, notice, extra, known FROM query WHERE number {IN_LIST}"
+        sql = f"SELECT q.*, day FROM query q JOIN worklist w ON w.number = worklist WHERE q.number {IN_LIST}"
         self.queries = {
             row["number"]: row for row in db.execute(sql, (as_list(np.unique(sheet.answers["query"])),))
         }
 
     def check(self) -> None:
         """Leave only new and sound rows live."""
+        self._cut_running_spans()
         self._skip_repeats()
         asked = self.sheet.live & (self.sheet.answers["source"] == Source.ASKED)
         for position in np.flatnonzero(asked).tolist():
             self._check_query(position)
         self._check_labels()
+        self._remark_on_restored()
+        self._remark_on_call_dates()
 
     def _skip_repeats(self) -> None:
         sheet, ledger = self.sheet, self.ledger
@@ -73,6 +77,55 @@ class Checker:
             before.add((key, content))
             noted.add((key, note))
 
+    def _cut_running_spans(self) -> None:
+        """A month that had not ended was cut at the day of recording, and is cut there again."""
+        sheet, answers = self.sheet, self.sheet.answers
+        positions = np.flatnonzero(sheet.live & sheet.spans & (answers["source"] != Source.COMPLETE))
+        positions = positions[self.ledger.known.happened[self.rows[positions]]]
+        recorded = self.ledger.answers[np.isin(self.ledger.rows, self.rows[positions])]
+        sql = "SELECT day FROM action WHERE number = ?"
+        ends = (self.ledger.entry[self.ledger.find(recorded["subject"])] + recorded["time"]).tolist()
+        cut = [
+            end == scalar(self.db, sql, action)
+            for end, action in zip(ends, recorded["action"].tolist(), strict=True)
+        ]
+        recorded = recorded[np.array(cut, dtype=bool)]
+        for position in positions[np.isin(answers["subject"][positions], recorded["subject"])].tolist():
+            answer = answers[position]
+            same = (recorded["subject"] == answer["subject"]) & (recorded["query"] == answer["query"])
+            same &= (recorded["kind"] == answer["kind"]) & (recorded["time"] < answer["time"])
+            same &= np.nan_to_num(recorded["earliest"]) == np.nan_to_num(answer["earliest"])
+            if same.any():
+                answer["time"] = recorded["time"][same][-1]
+
+    def _remark_on_restored(self) -> None:
+        sql = f"SELECT 1 FROM answer WHERE subject {IN_LIST} AND withdrawn IS NOT NULL LIMIT 1"
+        if not scalar(self.db, sql, as_list(self.ledger.numbers)):
+            return
+        withdrawn = _said(read_answers(self.db, self.ledger.numbers, withdrawn=True))
+        again = np.array([said in withdrawn for said in _contents(self.sheet.answers)], dtype=bool)
+        self.sheet.remark(
+            again & self.sheet.live & (self.sheet.answers["kind"] != Kind.NOTE),
+            "this restores an answer that had been withdrawn. If it is wrong, undo it and mend the file.",
+        )
+
+    def _remark_on_call_dates(self) -> None:
+        """Callers tend to date every row with the day of the call."""
+        sheet, answers = self.sheet, self.sheet.answers
+        asked = np.flatnonzero(sheet.live & (answers["query"] > 0))
+        drawn = np.array([self.queries[number]["day"] for number in answers["query"][asked].tolist()])
+        since = asked[self.ledger.entry[self.rows[asked]] + answers["time"][asked] >= drawn]
+        sheet.remark(
+            since[answers["kind"][since] == Kind.EVENT],
+            "the event is dated since the list was drawn. If that is only when the caller heard of it, undo "
+            "the answer and use event-by.",
+        )
+        sheet.remark(
+            since[answers["kind"][since] == Kind.LOST],
+            "'lost' has a date since the list was drawn, and counts as event-free until then. If that is "
+            "only the day of the attempt, undo the answer and leave the date blank.",
+        )
+
     def _keep_only_note(self, position: int) -> None:
         blank = new_answers(1, Source.ASKED)[0]
         for name in _CONTENT:
@@ -91,9 +144,12 @@ class Checker:
             return
         if query["extra"] and self.ledger.arm[self.rows[position]]:
             answer["source"] = Source.EXTRA
-        if query["answer"] is None or self._narrows(position):
+        if query["answer"] is None:
             return
         earlier = self.ledger.answers[np.searchsorted(self.ledger.answers["number"], query["answer"])]
+        # A wider interval would change no label, so it must not pass for a correction.
+        if self._narrows(position) and not (sheet.codes[position] and _contains(answer, earlier)):
+            return
         same = all(np.array_equal(earlier[name], answer[name], equal_nan=True) for name in _CONTENT[:3])
         if not (
             same or earlier["kind"] in (Kind.NOT_REACHED, Kind.LOST) or answer["kind"] == Kind.DO_NOT_CONTACT
@@ -182,6 +238,14 @@ class Checker:
         return (
             f"If the earlier answer is wrong, withdraw it with `survquery undo {self.study_name} {number}`."
         )
+
+
+def _contains(answer: Any, earlier: Any) -> bool:
+    """Whether an event's interval holds all the times that an earlier answer allows."""
+    both = np.array([answer, earlier])
+    labels = as_labels(both)
+    start = labels.event_free_until
+    return bool(labels.happened.all() and start[0] <= start[1] and labels.time[0] >= labels.time[1])
 
 
 def _exact(labels: Labels) -> Any:

@@ -71,6 +71,8 @@ def change_settings(db: Connection, action: int, changes: Mapping[str, Any]) -> 
         changes = {**changes, "end": to_day(changes["end"], "--end", old.date_order)}
     new = replace(old, **changes)
     check_learner(changes)
+    if "end" in changes or "max_follow_up" in changes:
+        new.check_end(scalar(db, "SELECT min(entry) FROM subject"))
     if new.in_money != old.in_money and scalar(db, "SELECT 1 FROM query LIMIT 1"):
         raise InputError("Queries have been issued, so the budget can't change between queries and money.")
     budget = read_budget(db, new)
@@ -104,30 +106,38 @@ def count_starting_follow_up(db: Connection, action: int, today: int) -> None:
 
 
 def change_subjects(
-    db: Connection, action: int, subjects: IntArray, table: "Table", date_order: str | None
+    db: Connection, action: int, subjects: IntArray, table: "Table", date_order: str | None, *, clear: bool
 ) -> int:
-    """Set details from a table with a row for each of ``subjects``, and count the changes."""
-    settings = Settings.read(db)
+    """Set details from a table with a row for each of ``subjects``, and count the changes.
+
+    A blank cell leaves its detail alone, unless ``clear`` is set.
+    """
     known = changeable_columns(db)
     if not any(name in table for name in known):
         raise InputError(f"{table.name} has no column to change. The study keeps: {', '.join(known)}.")
     changed = 0
     for name in filter(table.__contains__, known):
-        changes = []
-        if name in settings.contact_columns:
-            changes += _change_contact(db, subjects, table.text(name), settings.contact_columns.index(name))
-        if name == settings.entry_column:
-            changes += _change_entry(
-                db, subjects, read_entries(table, name, date_order or settings.date_order)
-            )
-        elif name == settings.cost_column:
-            changes += _change_cost(db, subjects, read_costs(table, name, settings))
-        if name in read_schema(db).names:
-            changes += change_predictor(db, subjects, table, name)
-        rows = zip(subjects.tolist(), changes[: len(subjects)], strict=True)
-        logged = [(action, subject, name, old, new) for subject, (old, new) in rows if old != new]
-        changed += db.executemany(_LOG_CHANGE, logged).rowcount
+        given = (table.text(name) != "") | clear
+        if given.any():
+            changed += _change_column(db, action, subjects[given], table.take(given), name, date_order)
     return changed
+
+
+def _change_column(
+    db: Connection, action: int, subjects: IntArray, table: "Table", name: str, date_order: str | None
+) -> int:
+    settings, changes = Settings.read(db), []
+    if name in settings.contact_columns:
+        changes += _change_contact(db, subjects, table.text(name), settings.contact_columns.index(name))
+    if name == settings.entry_column:
+        changes += _change_entry(db, subjects, read_entries(table, name, date_order or settings.date_order))
+    elif name == settings.cost_column:
+        changes += _change_cost(db, subjects, read_costs(table, name, settings))
+    if name in read_schema(db).names:
+        changes += change_predictor(db, subjects, table, name)
+    rows = zip(subjects.tolist(), changes[: len(subjects)], strict=True)
+    logged = [(action, subject, name, old, new) for subject, (old, new) in rows if old != new]
+    return db.executemany(_LOG_CHANGE, logged).rowcount
 
 
 def changeable_columns(db: Connection) -> list[str]:
@@ -149,7 +159,7 @@ def change_subject(
             raise unknown_name("column", name, known.values())
     frame = pd.DataFrame({name: [str(value)] for name, value in details.items()}, dtype=object)
     return change_subjects(
-        db, action, np.array([subject]), tables.read_table(frame, name="The new details"), order
+        db, action, np.array([subject]), tables.read_table(frame, name="The new details"), order, clear=True
     )
 
 

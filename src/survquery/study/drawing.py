@@ -22,6 +22,8 @@ DEFAULT_MIN_GAP = 30
 DEFAULT_RETRY_AFTER = 7
 #: Failed attempts in a row, after which a subject is no longer listed.
 DEFAULT_MAX_ATTEMPTS = 3
+#: Three calls at 0.1 fit a budget of 0.3.
+_ROUNDING = 1e-9
 
 #: ``pick(n, eligible)`` gives up to ``n`` positions where the mask is true, best first.
 Picker = Callable[[int, BoolArray], IntArray]
@@ -172,7 +174,8 @@ def draw_worklist(
 
     Call-backs that are due come first. Of the other places, the arm gets the share ``effort`` and ``pick``
     fills the rest; either takes the places that the other can't fill. The list ends where the next subject's
-    ``cost`` (1 by default) would pass ``budget``, so that no subject of the arm is skipped for being dear.
+    ``cost`` (1 by default) would pass ``budget``. One who costs more than all of it is not picked; in the
+    arm, those behind that one wait too, so that nobody there is skipped for being dear.
     """
     cost = np.ones(len(eligible)) if cost is None else cost
     extra = np.zeros(len(eligible), dtype=bool)
@@ -187,9 +190,11 @@ def draw_worklist(
 
     free = standing.held | extra  # These take no place of the n.
     offset = rng.random()
+    payable = extra | (cost <= budget + _ROUNDING)
     arm = order_arm(standing, eligible, rng)
+    arm = arm[np.logical_and.accumulate(payable[arm])]
     arm_places = min(int(np.ceil(n * effort - offset)), int((~free[arm]).sum()))
-    picks = _pick_printable(pick, n - arm_places, eligible & ~standing.arm & ~extra, free)
+    picks = _pick_printable(pick, n - arm_places, eligible & payable & ~standing.arm & ~extra, free)
     turns = [_turns(~free[arm], effort, offset), _turns(~free[picks], 1 - effort, 1 - offset)]
     rows = np.concatenate([arm, picks])[np.argsort(np.concatenate(turns), kind="stable")]
 
@@ -224,7 +229,7 @@ def resample_results(past: IntArray, n: int, rng: Generator) -> IntArray:
 
 
 def _affordable(cost: FloatArray, budget: float) -> BoolArray:
-    return np.cumsum(cost) <= budget + 1e-9  # Three calls at 0.1 fit a budget of 0.3.
+    return np.cumsum(cost) <= budget + _ROUNDING
 
 
 def _turns(takes_place: BoolArray, share: float, offset: float) -> FloatArray:

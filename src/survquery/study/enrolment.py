@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
@@ -15,11 +16,12 @@ from survquery._types import FloatArray
 from survquery.errors import InputError, unknown_name
 from survquery.study.answers import Answers, Kind, Source, write_answers
 from survquery.study.clock import to_date, to_days
-from survquery.study.database import log_action, next_number
+from survquery.study.database import log_action, next_number, plain_rows
 from survquery.study.drawing import assign_arm
 from survquery.study.follow_up import GATHERED, FollowUpColumns, FollowUpReader, check_alike
-from survquery.study.matching import find_subjects
-from survquery.study.predictors import read_schema, write_predictors, write_schema
+from survquery.study.matching import bare_id
+from survquery.study.predictors import has_predictors, read_schema, write_predictors, write_schema
+from survquery.study.problems import name_some
 from survquery.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,6 +39,11 @@ _HELD = (
 )
 #: Columns with these names tell of outcomes, and are no predictors even where they are not used as such.
 _OUTCOME_NAMES = ("time", "event", "exhausted")
+#: The columns of an export that tell how its study went.
+_EXPORTED = (
+    *("pending", "answered", "outcome", "other_event", "event_code", "arm", "asked", "source", "attempts"),
+    *("held_outcome", "held_time", "held_earliest"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Enrolment:
     predictors: "Predictors"
     answers: Answers
     counts: str
+    cautions: tuple[str, ...] = ()
 
     @property
     def has_follow_up(self) -> bool:
@@ -70,7 +78,7 @@ class Enrolment:
         lines.append(
             f"Known follow-up: {self.counts}." if self.has_follow_up else "No follow-up is known yet."
         )
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.cautions])
 
     def store(self, db: Connection, command: str, follow_up: str, today: int, by: str | None) -> None:
         """Append the subjects, draw their arm, and keep their follow-up as the user says it was gathered."""
@@ -125,6 +133,11 @@ def read_first_cohort(
         raise InputError("Dates of follow-up need each subject's entry date. Name its column with --entry.")
     also = [*_own_columns(settings), *roles.named]
     table = tables.open_cohort(source, columns, also=also, optional=_OUTCOME_NAMES)
+    if _is_export(table) and not (columns.event or roles.dates) and "2" in table.text("event_code"):
+        raise InputError(
+            f"{table.name} is an export with other events, which its column 'event' shows as censored. Add "
+            "--event event_code --event-value 1 --other-event-value 2."
+        )
     if not roles.dates and (columns.time or columns.event or ("time" in table and "event" in table)):
         columns = replace(columns, time=columns.time or "time", event=columns.event or "event")
         roles = replace(roles, final=roles.final or ("exhausted" if "exhausted" in table else None))
@@ -136,7 +149,9 @@ def read_first_cohort(
         contact_columns=tuple(name for name in contact if name != table.find(settings.id_column)),
         cohort_file={"columns": replace(columns, sheet=None).to_json(), "follow_up": asdict(roles)},
     )
-    return _read(table, columns, roles, settings, today, None)
+    enrolment = _read(table, columns, roles, settings, today, None)
+    settings.check_end(enrolment.entry.min())
+    return enrolment
 
 
 def read_more_subjects(db: Connection, source: Any, today: int, **options: Any) -> Enrolment:
@@ -157,16 +172,33 @@ def read_more_subjects(db: Connection, source: Any, today: int, **options: Any) 
     absent = {role: None for role in ("final", "earliest") if (getattr(roles, role) or "") not in table}
     schema = replace(schema, date_order=columns.date_order)
     enrolment = _read(table, columns, replace(roles, **absent), settings, today, schema)
-    taken = find_subjects(db, enrolment.ids)
     table.refuse(
-        (
-            tables.Problem(position, settings.id_column, f"subject {id} is already in the study.")
-            for position, id in enumerate(enrolment.ids)
-            if id in taken
-        ),
+        (tables.Problem(position, settings.id_column, text) for position, text in _enrolled(db, enrolment)),
         advice="Nobody was added. Remove these rows; to change a subject's details, use `survquery update`.",
     )
-    return enrolment
+    levels = enrolment.predictors.schema.levels
+    new = {name: levels[name][len(old) :] for name, old in schema.levels.items()}
+    cautions = [f"New in {name!r}: {name_some(added)}." for name, added in new.items() if added]
+    return replace(enrolment, cautions=(*enrolment.cautions, *cautions))
+
+
+def _enrolled(db: Connection, enrolment: Enrolment) -> Iterator[tuple[int, str]]:
+    """The rows whose subject is in the study: by ID, or by all that is known but the ID's zeros and case."""
+    alike = defaultdict(list)
+    for number, id, entry in plain_rows(db, "SELECT number, id, entry FROM subject"):
+        alike[bare_id(id)].append((number, id, entry))
+    for position, id in enumerate(enrolment.ids):
+        for number, other, entry in alike.get(bare_id(id), ()):
+            if other == id:
+                yield position, f"subject {id} is already in the study."
+            elif entry in (None, enrolment.entry[position]) and has_predictors(
+                db, number, enrolment.predictors.X.iloc[[position]]
+            ):
+                yield position, f"subject {id} is already in the study, as {other} with the same details."
+
+
+def _is_export(table: "Table") -> bool:
+    return "event_code" in table and "held_outcome" in table
 
 
 def read_entries(table: "Table", column: str, order: str | None) -> FloatArray:
@@ -179,10 +211,7 @@ def read_entries(table: "Table", column: str, order: str | None) -> FloatArray:
 def read_costs(table: "Table", column: str, settings: Settings) -> FloatArray:
     """Each subject's cost of a query; NaN stands for the study's usual cost."""
     cost, problems = tables.parse_numbers(table, column, required=settings.cost is None, minimum=0)
-    free = [
-        tables.Problem(int(i), column, "the cost is 0, but must be more.") for i in np.flatnonzero(cost == 0)
-    ]
-    table.refuse([*problems, *free])
+    table.refuse(problems)
     return cost
 
 
@@ -215,7 +244,23 @@ def _read(
     else:
         X = schema.apply(table)
         predictors = tables.Predictors(X, schema.extended(X), {})
-    return Enrolment(settings, table, ids, entry, cost, predictors, answers, reader.counts or _count(answers))
+    counts = reader.counts or _count(answers)
+    enrolment = Enrolment(settings, table, ids, entry, cost, predictors, answers, counts)
+    return replace(enrolment, cautions=tuple(_cautions(enrolment, today)))
+
+
+def _cautions(enrolment: Enrolment, today: int) -> Iterator[str]:
+    """What may be meant, but is more often a slip."""
+    end = enrolment.settings.end
+    for day, name in ((today, "today"), (end, "the study's end")):
+        if day is not None and (late := enrolment.ids[enrolment.entry > day].tolist()):
+            yield f"Check the entry dates of {name_some(late)}: they lie after {name}, {to_date(day)}."
+    told = [name for name, reason in enrolment.predictors.left_out.items() if "outcome" in reason]
+    if told and not enrolment.has_follow_up:
+        yield (
+            f"If {name_some(told)} holds known follow-up, name it with --time and --event, or --event-date "
+            "and --last-contact. Otherwise subjects who have had the event will be called too."
+        )
 
 
 def _choose_predictors(
@@ -225,6 +270,9 @@ def _choose_predictors(
     reserved = {
         name: "named like an outcome" for name in _OUTCOME_NAMES if name in table and name not in named
     }
+    if _is_export(table):
+        kept = (name for name in _EXPORTED if name in table and name not in named)
+        reserved |= dict.fromkeys(kept, "part of an export")
     reserved |= dict.fromkeys(roles.named, "follow-up")
     for column, role in _own_columns(settings).items():
         if column in settings.contact_columns or tables.normalise(column) not in named:

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
@@ -18,8 +18,9 @@ from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action, scalar, transaction
 from survquery.study.drawing import Draw, draw_worklist
 from survquery.study.ledger import Ledger
-from survquery.study.matching import find_subject
+from survquery.study.matching import find_subject, read_ids
 from survquery.study.predictors import read_predictors
+from survquery.study.problems import name_some
 from survquery.study.queries import draw_results
 from survquery.study.settings import read_budget
 from survquery.study.snapshot import make_learner
@@ -97,8 +98,8 @@ class _State:
                 f"The {len(self.wanted)} subjects to include cost more than the {self.left:g} left of "
                 "the budget. Raise it with `survquery update --budget`, or include fewer."
             )
-        if ledger.eligible.any():
-            n = int(min(n, (self.left + 1e-9) / ledger.cost[ledger.eligible].min()))
+        if ledger.eligible.any() and (cheapest := ledger.cost[ledger.eligible].min()):
+            n = int(min(n, (self.left + 1e-9) / cheapest))
         return draw_worklist(
             ledger.standing,
             ledger.eligible,
@@ -155,14 +156,16 @@ def _store(
     db: Connection, state: _State, draw: Draw, picker: _Picker, n: int, split: Sequence[str], by: str | None
 ) -> Worklist:
     settings, today = state.ledger.settings, state.ledger.today
-    note = " ".join(filter(None, [_explain_skipped(state), _explain_shortfall(state, draw, n), picker.note]))
+    note = f"{_explain_shortfall(state, draw, n)} {picker.note}".strip()
+    # IDs stay out of the stored note, where erasing a person would not find them.
+    told = f"{_explain_skipped(db, state)} {note}".strip()
     if not len(draw.rows):
-        return Worklist(None, to_date(today), note, [], settings)
+        return Worklist(None, to_date(today), told, [], settings)
     action = log_action(db, "next", by, today, worklist=state.number, n=n)
     row = (state.number, action, today, settings.seed, json.dumps(asdict(settings)), __version__, note)
     db.execute("INSERT INTO worklist VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     _store_queries(db, action, state, draw, picker, split)
-    return read_worklist(db, state.number)
+    return replace(read_worklist(db, state.number), note=told)
 
 
 def _store_queries(
@@ -216,13 +219,13 @@ def _new_codes(db: Connection, n: int) -> list[str]:
     return list(codes)
 
 
-def _explain_skipped(state: _State) -> str:
-    skipped = len(state.include) - len(state.wanted)
+def _explain_skipped(db: Connection, state: _State) -> str:
+    skipped = read_ids(db, state.ledger.numbers[np.setdiff1d(state.include, state.wanted)])
     if not skipped:
         return ""
     return (
-        f"{skipped} of the subjects to include are left out: they are on an open list, must not be "
-        "contacted, or their follow-up has ended."
+        f"{len(skipped)} of the subjects to include are left out ({name_some(skipped)}): they are on an open "
+        "list, must not be contacted, or their follow-up has ended."
     )
 
 

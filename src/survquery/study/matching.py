@@ -7,9 +7,12 @@ from sqlite3 import Connection, Row
 
 import numpy as np
 
+from survquery._types import IntArray
 from survquery.errors import InputError
 from survquery.study.answers import Source
+from survquery.study.contacts import check_contacts
 from survquery.study.database import IN_LIST, as_list, scalar
+from survquery.study.queries import WAITING
 from survquery.study.sheet import Sheet
 
 _MOST_ZEROS = 20
@@ -20,7 +23,7 @@ def find_subject(db: Connection, id: object) -> int:
     text = str(id).strip()
     number = scalar(db, "SELECT number FROM subject WHERE id = ?", text)
     if number is None:
-        raise InputError(_unknown_id(db, text).replace("there", "There", 1))
+        raise InputError(unknown_id(db, text).replace("there", "There", 1))
     return number
 
 
@@ -29,35 +32,74 @@ def find_subjects(db: Connection, ids: Iterable[str]) -> dict[str, int]:
     return dict(map(tuple, db.execute(f"SELECT id, number FROM subject WHERE id {IN_LIST}", (as_list(ids),))))
 
 
+def read_ids(db: Connection, subjects: IntArray) -> list[str]:
+    """The IDs of the subjects with these keys, in the order of enrolment."""
+    sql = f"SELECT id FROM subject WHERE number {IN_LIST} ORDER BY number"
+    return [id for (id,) in db.execute(sql, (as_list(subjects),))]
+
+
+def bare_id(id: str) -> str:
+    """An ID without what a spreadsheet or a typist may change: leading zeros and capitals."""
+    return id.lstrip("0").casefold()
+
+
 def match_rows(db: Connection, sheet: Sheet) -> None:
     """Fill in each live row's subject and, if it was asked for, its query. The code decides, not the ID."""
     positions = np.flatnonzero(~sheet.blank).tolist()
-    codes = {position: _tidy_code(sheet.codes[position]) for position in positions if sheet.codes[position]}
+    codes = {position: _tidy_code(code) for position, code in enumerate(sheet.codes) if code}
     sql = f"""
-        SELECT code, q.number, subject, id FROM query q LEFT JOIN subject s ON s.number = subject
+        SELECT code, q.number, subject, id, contact FROM query q LEFT JOIN subject s ON s.number = subject
         WHERE code {IN_LIST}"""
     queries = {row["code"]: row for row in db.execute(sql, (as_list(codes.values()),))}
     subjects = find_subjects(db, sheet.ids[positions])
-    padded = _padded_ids(db) if len(codes) < len(positions) and len(positions) > 1 else {}
+    zeros_kept = any(id.startswith("0") and id != "0" for id in sheet.ids)
+    uncoded = [sheet.ids[position] for position in positions if position not in codes]
+    padded = {} if zeros_kept else _padded_ids(db, uncoded)
     for position in positions:
         if position in codes:
             _match_code(sheet, position, queries.get(codes[position]), subjects)
             continue
         id = sheet.ids[position]
         if id not in subjects:
-            problem = _unknown_id(db, id) if id else "the row has an answer, but no query code and no ID."
+            problem = unknown_id(db, id) if id else "the row has an answer, but no query code and no ID."
             sheet.refuse_row(position, "subject", problem)
             continue
         sheet.answers["subject"][position] = subjects[id]
         if id in padded:
-            sheet.remarks.append(
-                f"Row {sheet.table.rows[position]} was taken as subject {id}. If a spreadsheet dropped "
-                f"the zeros of {padded[id]}, undo that answer."
-            )
+            _doubt_zeros(db, sheet, position, padded[id])
         if sheet.answers["source"][position] == Source.ASKED:
             sql = "SELECT max(number) FROM query WHERE subject = ? AND code IS NOT NULL"
             sheet.answers["query"][position] = scalar(db, sql, subjects[id]) or 0
-    sheet.answers["query"][sheet.answers["source"] != Source.ASKED] = 0
+    found = {position: queries[code] for position, code in codes.items() if code in queries}
+    check_contacts(db, sheet, {position: query for position, query in found.items() if query["id"]})
+    if sheet.source != Source.ASKED:
+        _doubt_unasked(db, sheet)
+        sheet.answers["query"] = 0
+
+
+def _doubt_zeros(db: Connection, sheet: Sheet, position: int, padded: str) -> None:
+    """A row without a code may be another subject's, if a spreadsheet has dropped that one's zeros."""
+    id = sheet.ids[position]
+    sql = f"SELECT 1 FROM query WHERE subject = (SELECT number FROM subject WHERE id = ?) AND {WAITING}"
+    if sheet.source == Source.ASKED and scalar(db, sql, padded):
+        problem = (
+            f"{id} may be subject {id}, or {padded} without its zeros. Put the row's code in a column "
+            "'query'; `survquery reprint` shows it."
+        )
+        sheet.refuse_row(position, "subject", problem)
+    else:
+        text = f"this was taken as subject {id}. If a spreadsheet dropped the zeros of {padded}, undo it."
+        sheet.remark([position], text)
+
+
+def _doubt_unasked(db: Connection, sheet: Sheet) -> None:
+    sql = f"SELECT number FROM query WHERE number {IN_LIST} AND {WAITING}"
+    waiting = [number for (number,) in db.execute(sql, (as_list(np.unique(sheet.answers["query"])),))]
+    sheet.remark(
+        sheet.live & np.isin(sheet.answers["query"], waiting),
+        "the code is that of an open query. If a caller got this answer, record the file again without "
+        "--unasked, so that it counts.",
+    )
 
 
 def _match_code(sheet: Sheet, position: int, query: Row | None, subjects: dict[str, int]) -> None:
@@ -102,14 +144,23 @@ def _is_another_id(typed: str, id: str, in_study: bool) -> bool:
         return in_study
 
 
-def _padded_ids(db: Connection) -> dict[str, str]:
-    """IDs with leading zeros, by what a spreadsheet would leave of them."""
-    padded = db.execute("SELECT id FROM subject WHERE id >= '0' AND id < '1'")
-    return {id.lstrip("0"): id for (id,) in padded if id.isdigit()}
+def _padded_ids(db: Connection, ids: list[str]) -> dict[str, str]:
+    """For each of ``ids``, an ID of the study that a spreadsheet would turn into it, if there is one."""
+    if len(ids) == 1:
+        padded: Iterable[str] = find_subjects(db, _with_zeros(ids[0]))
+    else:
+        sql = "SELECT id FROM subject WHERE id >= '0' AND id < '1'"
+        padded = [id for (id,) in db.execute(sql)] if ids else []
+    return {id.lstrip("0"): id for id in padded if id.isdigit()}
 
 
-def _unknown_id(db: Connection, id: str) -> str:
-    spellings = [id.upper(), id.lower(), *("0" * zeros + id for zeros in range(1, _MOST_ZEROS))]
+def _with_zeros(id: str) -> list[str]:
+    return ["0" * zeros + id for zeros in range(1, _MOST_ZEROS)]
+
+
+def unknown_id(db: Connection, id: str) -> str:
+    """The message for an ID that no subject has."""
+    spellings = [id.upper(), id.lower(), *_with_zeros(id)]
     near = next(iter(find_subjects(db, spellings)), None)
     hint = f"Did you mean {near}? IDs are text, so zeros and capitals count." if near else "Check the ID."
     return f"there is no subject {id!r} in this study. {hint}"

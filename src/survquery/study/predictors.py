@@ -59,6 +59,13 @@ def read_predictors(db: Connection) -> "pd.DataFrame":
     return pd.DataFrame(columns, copy=False)
 
 
+def has_predictors(db: Connection, subject: int, row: "pd.DataFrame") -> bool:
+    """Whether a subject's predictors are those of a frame with one row."""
+    packed = scalar(db, "SELECT packed FROM predictor_values WHERE subject = ?", subject)
+    values = np.concatenate([_as_floats(column) for _, column in row.items()])
+    return np.array_equal(np.frombuffer(packed, dtype=_FLOAT), values, equal_nan=True)
+
+
 def change_predictor(
     db: Connection, subjects: IntArray, table: "tables.Table", name: str
 ) -> list[tuple[str, str]]:

@@ -20,6 +20,10 @@ _STANDING_ANSWER = """
 _RESULT = """coalesce(
     (SELECT CASE
         WHEN outcome = 'not-reached' THEN 'missed'
+        WHEN outcome = 'do-not-contact' AND EXISTS (
+            SELECT 1 FROM answer b WHERE b.query = query.number AND b.withdrawn IS NULL
+            AND b.outcome IN ('event-free', 'event', 'event-by', 'other-event')
+        ) THEN 'reached'
         WHEN outcome IN ('lost', 'do-not-contact') AND coalesce(time <= coalesce(query.known, 0), 1)
             THEN 'dropped'
         ELSE 'reached' END

@@ -2,23 +2,26 @@
 
 from dataclasses import dataclass, field
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from survquery import tables
-from survquery._types import FloatArray, IntArray
+from survquery._types import BoolArray, FloatArray, IntArray
 from survquery.errors import InputError
-from survquery.study.answers import Kind, Source, describe, has_happened, new_answers, write_answers
+from survquery.study.answers import Answers, Kind, Source, describe, has_happened, new_answers, write_answers
 from survquery.study.checking import Checker
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action
 from survquery.study.ledger import Ledger
-from survquery.study.matching import match_rows
-from survquery.study.problems import Problem, RefusedError
+from survquery.study.matching import match_rows, read_ids
+from survquery.study.problems import Problem, RefusedError, name_some
 from survquery.study.queries import cancel_queries, refresh_results, silence_queries
 from survquery.study.settings import read_budget
 from survquery.study.sheet import Sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Change(NamedTuple):
@@ -48,6 +51,8 @@ class Receipt:
         Things worth knowing that stop nothing.
     refused : Table
         The refused rows, as they came.
+    to_mend : DataFrame or None
+        Those rows as a file to mend and record, with a column ``problem``.
     """
 
     recorded: list[Change]
@@ -57,6 +62,7 @@ class Receipt:
     refused: "tables.Table"
     implied: int = 0
     notes: list[str] = field(default_factory=list)
+    to_mend: "pd.DataFrame | None" = None
 
 
 def record_sheet(
@@ -86,10 +92,13 @@ def record_sheet(
     action = log_action(db, "record", by, today, **details)
     write_answers(db, action, answers, sheet.notes[positions].tolist())
     refresh_results(db, action, np.unique(answers["query"][answers["kind"] != Kind.NOTE]))
-    implied = (
-        np.empty(0, dtype=np.int64) if complete_to is None else _cover_rest(db, action, today, complete_to)
-    )
-    update_open_lists(db, action, today, np.union1d(answers["subject"], implied))
+    covered: IntArray = np.empty(0, dtype=np.int64)
+    if complete_to is not None:
+        covered = _cover_rest(
+            db, action, today, complete_to, sheet.answers["subject"][_is_untraced(sheet.answers)]
+        )
+    implied = np.setdiff1d(covered, answers["subject"])
+    taken_off = update_open_lists(db, action, today, np.union1d(answers["subject"], covered))
 
     entries = ledger.entry[ledger.find(answers["subject"])].tolist()
     outcomes = np.array([kind.word for kind in Kind], dtype=object)[answers["kind"]]
@@ -106,18 +115,19 @@ def record_sheet(
     receipt = Receipt(
         list(recorded), sheet.unchanged, int(sheet.blank.sum()), problems, refused, len(implied)
     )
-    receipt.notes = sheet.remarks + _overspending(db, ledger, answers["query"])
+    receipt.notes = sheet.remarks + _overspending(db, ledger, answers["query"]) + _stop_calling(db, taken_off)
+    receipt.to_mend = sheet.to_mend() if problems else None
     if dry_run or not (len(answers) or len(implied)):
         db.rollback()
     return receipt
 
 
-def update_open_lists(db: Connection, action: int, today: int, subjects: IntArray) -> None:
-    """Take those of ``subjects`` off the open worklists who must not be called any more."""
+def update_open_lists(db: Connection, action: int, today: int, subjects: IntArray) -> IntArray:
+    """Take those of ``subjects`` off the open worklists who must not be called any more, and say who."""
     sql = f"SELECT DISTINCT subject FROM query WHERE subject {IN_LIST} AND result = 'open' AND notice IS NULL"
     listed = np.array([subject for (subject,) in db.execute(sql, (as_list(subjects),))], dtype=np.int64)
     if not len(listed):
-        return
+        return listed
     ledger = Ledger(db, today, listed)
     held = ledger.numbers[ledger.standing.held]
     ended = ledger.numbers[ledger.standing.closed & (ledger.known.happened | ledger.refused)]
@@ -125,6 +135,14 @@ def update_open_lists(db: Connection, action: int, today: int, subjects: IntArra
         db, action, f"(subject {IN_LIST} OR extra AND subject {IN_LIST})", as_list(ended), as_list(held)
     )
     silence_queries(db, action, held, ledger.settings.seed)
+    return np.union1d(held, ended)
+
+
+def _stop_calling(db: Connection, subjects: IntArray) -> list[str]:
+    if not len(subjects):
+        return []
+    ids = name_some(read_ids(db, subjects), 50)
+    return [f"Tell the callers not to contact {ids}: lists that were handed out still show them."]
 
 
 def _check(db: Connection, sheet: Sheet, study_name: str, today: int, complete_to: float | None) -> Ledger:
@@ -138,16 +156,28 @@ def _check(db: Connection, sheet: Sheet, study_name: str, today: int, complete_t
     if complete_to is not None:
         if ledger.settings.dated and complete_to > today:
             raise InputError("--complete-to lies in the future. Give the last day that the source covers.")
+        if sheet.codes.any():
+            raise InputError(
+                f"{sheet.table.name} is a worklist, and no complete source: everyone who is not on it would "
+                "count as event-free. Record it without --complete-to."
+            )
         told = has_happened(answers) | (answers["kind"] == Kind.EVENT_FREE)
         cutoff = _cutoff(entry, complete_to)
         covered = told & ((answers["time"] <= cutoff) | (answers["earliest"] < cutoff))
-        answers["source"][covered] = Source.COMPLETE
+        answers["source"][covered | (answers["kind"] == Kind.LOST) & ~(answers["time"] > cutoff)] = (
+            Source.COMPLETE
+        )
     Checker(db, ledger, sheet, study_name).check()
+    if complete_to is not None:
+        sheet.remark(
+            sheet.live & has_happened(answers) & (answers["source"] != Source.COMPLETE),
+            "this lies after --complete-to, so it is held like unasked news.",
+        )
     return ledger
 
 
-def _cover_rest(db: Connection, action: int, today: int, complete_to: float) -> IntArray:
-    """Bring everyone up to the end of a complete source, and return who had to be.
+def _cover_rest(db: Connection, action: int, today: int, complete_to: float, untraced: IntArray) -> IntArray:
+    """Bring everyone but the ``untraced`` up to the end of a complete source, and return who had to be.
 
     Counting its events alone would overstate the risk: its silence about the others is news too.
     """
@@ -164,9 +194,16 @@ def _cover_rest(db: Connection, action: int, today: int, complete_to: float) -> 
     )
     answers["time"] = np.where(happened, known.time, cutoff)
     answers["earliest"] = np.where(happened, known.earliest, np.nan)
-    answers = answers[behind | (happened & ~labels.happened & (known.time <= ledger.limit))]
+    news = behind | (happened & ~labels.happened & (known.time <= ledger.limit))
+    answers = answers[news & ~np.isin(ledger.numbers, untraced)]
     write_answers(db, action, answers)
     return answers["subject"]
+
+
+def _is_untraced(answers: Answers) -> BoolArray:
+    """The rows in which a complete source says that it could not follow a subject to its end."""
+    lost = (answers["kind"] == Kind.LOST) & (answers["source"] == Source.COMPLETE)
+    return lost | (answers["kind"] == Kind.NOT_REACHED)
 
 
 def _cutoff(entry: FloatArray, complete_to: float) -> FloatArray:

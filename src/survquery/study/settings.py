@@ -10,7 +10,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple, Self
 
 from survquery.errors import InputError, unknown_name
-from survquery.study.clock import Day, to_day
+from survquery.study.clock import Day, to_date, to_day
 from survquery.study.drawing import (
     DEFAULT_MAX_ATTEMPTS,
     DEFAULT_MIN_GAP,
@@ -109,8 +109,6 @@ class Settings:
             if value is not None and not (low <= value <= high and math.isfinite(value)):
                 allowed = f"{low} or more" if high == math.inf else f"between {low} and {high}"
                 raise InputError(f"--{name.replace('_', '-')} is {value:g}, but must be {allowed}.")
-        if self.cost == 0:
-            raise InputError("--cost is 0, but must be more. Leave it out to count the budget in queries.")
         if self.end is not None and not self.dated:
             raise InputError("--end needs each subject's entry date (--entry). Or use --max-follow-up.")
         if self.dated and self.unit != "days":
@@ -125,6 +123,11 @@ class Settings:
     def list_id(self) -> str:
         """The name of the ID column in the files that the study writes."""
         return "id" if self.id_column.lower() in LIST_COLUMNS else self.id_column
+
+    @property
+    def list_contacts(self) -> list[str]:
+        """The names of the contact columns on a worklist."""
+        return [f"contact_{name}" if name.lower() in LIST_COLUMNS else name for name in self.contact_columns]
 
     @property
     def in_money(self) -> bool:
@@ -148,6 +151,16 @@ class Settings:
             "retry_after": retry_after if self.retry_after is None else self.retry_after,
             "max_attempts": self.max_attempts,
         }
+
+    def check_end(self, first_entry: float | None) -> None:
+        """Refuse an end of follow-up that leaves nobody any."""
+        if self.max_follow_up == 0:
+            raise InputError("--max-follow-up is 0, so nobody could be followed. Give a longer time.")
+        if self.end is not None and first_entry is not None and self.end <= first_entry:
+            raise InputError(
+                f"--end is {to_date(self.end)}, but the first subject entered on {to_date(first_entry)}, so "
+                "nobody could be followed. Give a later day."
+            )
 
     def read_moment(self, moment: Day | float, what: str) -> float:
         """A date as its day, or in a study without dates, a time."""
@@ -198,5 +211,5 @@ def read_budget(db: Connection, settings: Settings) -> Budget:
         "SELECT total(cost * (result <> 'open')), total(cost * (result = 'open')) "
         "FROM query WHERE result <> 'cancelled'"
     ).fetchone()
-    left = None if settings.budget is None else max(round(settings.budget - spent - reserved, 9), 0)
+    left = None if settings.budget is None else max(0.0, round(settings.budget - spent - reserved, 9))
     return Budget(settings.budget, round(spent, 9), round(reserved, 9), left, settings.in_money)

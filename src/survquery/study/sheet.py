@@ -1,9 +1,10 @@
 """The rows of an answer file, each read on its own."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,11 @@ from survquery._types import BoolArray, FloatArray
 from survquery.errors import InputError
 from survquery.study.answers import OUTCOMES, Answers, Kind, Source, has_happened, new_answers
 from survquery.study.clock import show_time, to_date, to_days
-from survquery.study.problems import Problem
+from survquery.study.problems import Problem, name_some
 from survquery.study.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SPELLINGS = {outcome.replace("-", ""): Kind[outcome.upper().replace("-", "_")] for outcome in OUTCOMES}
 _UNKNOWN = -1
@@ -25,7 +29,13 @@ def open_sheet(source: Any, settings: Settings, outcome: str | None = None, **op
     needed = settings.list_id if outcome else "outcome"
     names = ("query", settings.list_id, "id", "outcome", "date", "time", "earliest", "note", "call_back")
     optional = [name for name in dict.fromkeys(names) if name != needed]
-    table = tables.read_table(source, columns=[needed], optional=optional, **options)
+    try:
+        table = tables.read_table(source, columns=[needed], optional=optional, **options)
+    except InputError as error:
+        if "no column named 'outcome'" not in str(error):
+            raise
+        advice = "Add that column, or if all rows have one outcome, give it, as in --outcome event."
+        raise InputError(f"{error} {advice}") from error
     if not any(name in table for name in names[:3]):
         raise InputError(
             f"{table.name} has neither the column 'query' nor '{settings.list_id}', so its answers can't be "
@@ -45,6 +55,8 @@ class Sheet:
         Nothing was typed in the row.
     live : bool ndarray
         The row is still to be recorded: not blank, refused or already known.
+    spans : bool ndarray
+        The row is dated by a month or a year.
     """
 
     def __init__(
@@ -57,6 +69,8 @@ class Sheet:
     ) -> None:
         self.table, self.settings = table, settings
         self.problems: list[Problem] = []
+        self.source, self._from_file = source, True
+        self._values: dict[str, tuple[FloatArray, bool]] = {}
         self.remarks: list[str] = []
         self.unchanged = 0
         self.codes, self.notes = self._typed("query"), self._typed("note")
@@ -86,6 +100,7 @@ class Sheet:
 
         row = {name: "" if value is None else str(value) for name, value in cells.items()}
         sheet = cls(tables.read_table(pd.DataFrame([row], dtype=object)), settings, source, None, None)
+        sheet._from_file = False
         if sheet.blank[0]:
             sheet.refuse_row(0, "outcome", "the outcome is blank. " + _CHOICES)
         return sheet
@@ -100,6 +115,31 @@ class Sheet:
         self.problems.append(Problem(int(self.table.rows[position]), field, message))
         self.live[position] = False
 
+    def remark(self, positions: Any, text: str) -> None:
+        """Note something about some rows that stops nothing."""
+        if rows := self.table.rows[positions].tolist():
+            where = f"Row{'s' * (len(rows) > 1)} {name_some(rows)}"
+            self.remarks.append(f"{where if self._from_file else 'Note'}: {text}")
+
+    def to_mend(self) -> "pd.DataFrame":
+        """The refused rows, each with its problems, to be mended and recorded as a file of their own.
+
+        Dates and times are spelt plainly, since the other rows may have been what settled 03/04 or 1.200.
+        """
+        problems = defaultdict(list)
+        for problem in self.problems:
+            problems[problem.row].append(problem.message)
+        refused = np.isin(self.table.rows, list(problems))
+        frame = self.table.take(refused).frame()
+        for column, (values, dated) in self._values.items():
+            name = self.table.find(column)
+            frame[name] = [
+                typed if np.isnan(value) else show_time(value, 0 if dated else None)
+                for typed, value in zip(frame[name], values[refused], strict=True)
+            ]
+        frame["problem"] = [" ".join(problems[row]) for row in self.table.rows[refused]]
+        return frame
+
     def count_from_entry(self, entry: FloatArray, today: int) -> None:
         """Turn what was typed into times since ``entry``, and refuse the impossible ones."""
         start = entry if self._when == "date" else 0
@@ -112,12 +152,15 @@ class Sheet:
         self.refuse(
             self.live & (last < 0),
             "when",
-            lambda i: f"{shown(last, i)} is before subject {self.ids[i]} entered, on {to_date(entry[i])}.",
+            lambda i: (
+                f"{shown(last, i)} is before subject {self.ids[i]} entered, on {to_date(entry[i])}. "
+                "Check the date, and that it is in the right row."
+            ),
         )
         self.refuse(
             self.live & (first > now),
             "when",
-            lambda i: f"{shown(first, i)} lies in the future; today is {to_date(today)}.",
+            lambda i: f"{shown(first, i)} lies in the future; today is {to_date(today)}. Check the date.",
         )
         time = np.fmin(last, np.where(np.isnan(last), np.nan, now))
         self.refuse(
@@ -128,7 +171,7 @@ class Sheet:
                 f"Give an earliest {self._when} that is earlier, or leave it blank."
             ),
         )
-        spans = (first < last) & (kind != Kind.EVENT_BY) & np.isnan(earliest)
+        spans = self.spans & (kind != Kind.EVENT_BY) & np.isnan(earliest)
         earliest = np.maximum(np.where(spans, first - 1, earliest), 0)
         self.answers["time"], self.answers["earliest"] = time, earliest
         kind[(kind == Kind.EVENT) & ~np.isnan(earliest)] = Kind.EVENT_BY
@@ -139,13 +182,15 @@ class Sheet:
         # A time beside `not-reached` is that of the attempt, and says nothing about the subject.
         may_have_time = needs_time | (kind >= Kind.LOST)
         self._first, self._last = self._parse(self._when, "when", may_have_time, self._when == "date")
+        self.spans: BoolArray = self._first < self._last
+        absent = "" if self._when in self.table else " The file has no such column: add or rename one."
         self.refuse(
             self.live & needs_time & np.isnan(self._last),
             "when",
-            lambda i: f"'{Kind(kind[i]).word}' needs a {self._when}, in the column '{self._when}'.",
+            lambda i: f"'{Kind(kind[i]).word}' needs a {self._when}, in the column '{self._when}'.{absent}",
         )
         self.refuse(
-            ~happened & (self._first < self._last),
+            ~happened & self.spans,
             "when",
             lambda _: (
                 "only an event may be dated by a month or a year. Give the day up to which you checked."
@@ -175,6 +220,7 @@ class Sheet:
         else:
             numbers = tables.parse_numbers(table, column, minimum=0)
             first[used], last[used], problems = numbers.values, numbers.values, numbers.problems
+        self._values[column] = np.where(first == last, first, np.nan), dated
         positions = np.flatnonzero(used)
         for problem in problems:
             self.refuse_row(positions[problem.position], field, problem.message)

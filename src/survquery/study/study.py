@@ -16,11 +16,11 @@ from survquery.study import corrections
 from survquery.study.answers import Source
 from survquery.study.audit import read_history
 from survquery.study.clock import Day, to_day
-from survquery.study.database import back_up, check_free, log_action, scalar, transaction
+from survquery.study.database import IN_LIST, as_list, back_up, check_free, log_action, scalar, transaction
 from survquery.study.enrolment import Enrolment, Gathered, read_first_cohort, read_more_subjects
 from survquery.study.follow_up import FollowUpColumns
 from survquery.study.issuing import issue_worklist
-from survquery.study.matching import find_subject
+from survquery.study.matching import find_subject, find_subjects, unknown_id
 from survquery.study.predictors import read_schema
 from survquery.study.problems import RefusedError
 from survquery.study.queries import cancel_queries
@@ -347,15 +347,26 @@ class Study:
     def update_subjects(
         self, source: Any, *, date_order: str | None = None, by: str | None = None, **file_options: Any
     ) -> int:
-        """Change the details that a table has columns for, by ID, and count the changes."""
+        """Change the details that a table has filled in, by ID, and count the changes."""
         id_column = self.settings.id_column
         table = tables.read_table(source, columns=[id_column], **file_options)
         ids = tables.read_ids(table, id_column)
         with transaction(self.path, write=True) as db:
-            subjects = np.array([find_subject(db, id) for id in ids], dtype=np.int64)
-            return corrections.change_subjects(
-                db, log_action(db, "update", by, to_day(None)), subjects, table, date_order
+            found = find_subjects(db, ids)
+            table.refuse(
+                (
+                    tables.Problem(i, id_column, unknown_id(db, id))
+                    for i, id in enumerate(ids)
+                    if id not in found
+                ),
+                advice="Nothing was changed.",
             )
+            subjects = np.array([found[id] for id in ids], dtype=np.int64)
+            action = log_action(db, "update", by, to_day(None))
+            changed = corrections.change_subjects(db, action, subjects, table, date_order, clear=False)
+            if not changed:
+                db.rollback()
+            return changed
 
     def erase(self, *ids: str, by: str | None = None) -> None:
         """Remove people for good, so that none of their data remains in the file's bytes."""
@@ -388,6 +399,13 @@ class Study:
         with transaction(self.path) as db:
             number = find_subject(db, id)
             return read_subjects(db, [number])[number]
+
+    def subjects_of(self, *answers: int) -> list[SubjectView]:
+        """The subjects who have the answers with these numbers."""
+        with transaction(self.path) as db:
+            sql = f"SELECT DISTINCT subject FROM answer WHERE number {IN_LIST}"
+            numbers = [number for (number,) in db.execute(sql, (as_list(answers),))]
+            return list(read_subjects(db, numbers).values())
 
     def history(self, id: str | None = None, worklist: int | None = None) -> list[dict[str, Any]]:
         """Every command, query, answer and correction, oldest first, with who, when and why."""

@@ -13,7 +13,7 @@ from survquery.errors import InputError
 from survquery.study.answers import OUTCOMES
 from survquery.study.clock import to_date
 from survquery.study.queries import WAITING
-from survquery.study.settings import LIST_COLUMNS, Settings
+from survquery.study.settings import Settings
 from survquery.study.subjects import AnswerView, read_subjects
 
 if TYPE_CHECKING:
@@ -78,16 +78,21 @@ class Worklist:
         import pandas as pd
 
         settings = self.settings
-        contact = [
-            f"contact_{name}" if name.lower() in LIST_COLUMNS else name for name in settings.contact_columns
-        ]
+        unit = "" if settings.dated else settings.unit
         blank = ["outcome", self._when, "earliest", "note", "call_back"]
         rows = [
-            [item.code, item.id, *item.contact.values(), item.last_known, _history(item), *[""] * len(blank)]
+            [
+                item.code,
+                item.id,
+                *item.contact.values(),
+                _known(item, unit),
+                _history(item),
+                *[""] * len(blank),
+            ]
             for item in self.items
             if item.answer is None
         ]
-        columns = ["query", settings.list_id, *contact, "last_known", "earlier_notes", *blank]
+        columns = ["query", settings.list_id, *settings.list_contacts, "last_known", "earlier_notes", *blank]
         return pd.DataFrame(rows, columns=columns, dtype=object)
 
     def to_bytes(self, kind: str = "xlsx") -> bytes:
@@ -181,7 +186,9 @@ def read_worklist(db: Connection, number: int, open_only: bool = False) -> Workl
 
 def summarise_worklists(db: Connection, open_only: bool = False) -> list[WorklistSummary]:
     """Every worklist, or those that still wait for answers, oldest first."""
-    only = f"WHERE w.number IN (SELECT worklist FROM query WHERE {WAITING})" if open_only else ""
+    # Left to itself, SQLite reads every query through the index of codes.
+    waiting_lists = f"SELECT worklist FROM query INDEXED BY open_query WHERE {WAITING}"
+    only = f"WHERE w.number IN ({waiting_lists})" if open_only else ""
     sql = f"""
         SELECT w.number, w.day, author, count(code), total({WAITING}), count(answer),
             total(result = 'cancelled' AND code IS NOT NULL), total(cost * (result <> 'cancelled'))
@@ -191,6 +198,11 @@ def summarise_worklists(db: Connection, open_only: bool = False) -> list[Worklis
         WorklistSummary(number, to_date(day), by, printed, int(waiting), answered, int(cancelled), cost)
         for number, day, by, printed, waiting, answered, cancelled, cost in db.execute(sql)
     ]
+
+
+def _known(item: Item, unit: str) -> str:
+    """The last known follow-up, with the unit that callers must answer in."""
+    return item.last_known and f"{item.last_known} {unit}".strip()
 
 
 def _history(item: Item) -> str:

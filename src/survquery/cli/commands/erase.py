@@ -30,3 +30,5 @@ def command(path: Path, subjects: tuple[str, ...], named: tuple[str, ...], yes: 
         f"Erased {studies.count(len(ids), 'subject')} from {path}. "
         "Backups, worklists, exports and the cohort file still hold their data."
     )
+    if study.worklists(open_only=True):
+        studies.say("If they are on a list that was handed out, tell its caller not to contact them.")

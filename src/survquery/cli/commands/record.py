@@ -1,4 +1,4 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,8 @@ from survquery.cli import studies
 from survquery.cli.columns import file_options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from survquery.study import Receipt
 
 
@@ -57,10 +59,13 @@ def command(path: Path, file: Path, dry_run: bool, **options: Any) -> None:
         studies.say(
             "Unasked news is held: it trains and estimates nothing until the usual rule draws its subject."
         )
+    if receipt.blank and not (receipt.recorded or receipt.unchanged or receipt.problems or receipt.implied):
+        studies.say(f"No row of {file} has an answer. If it is open in a spreadsheet, save it first.")
     for note in receipt.notes:
         studies.say(note)
-    if receipt.problems and not dry_run:
-        studies.say(f"Mend the refused rows in {_write_refused(receipt, file)}, and record that file.")
+    if receipt.to_mend is not None and not dry_run:
+        refused = _write_refused(receipt.to_mend, file)
+        studies.say(f"Mend the refused rows in {refused}, and record that file{_same_options(options)}.")
     if receipt.problems and dry_run and not options["partial"]:
         raise click.ClickException("As it is, this file would be refused. Nothing was recorded.")
 
@@ -80,12 +85,14 @@ def _summary(receipt: "Receipt", dry_run: bool) -> str:
     return " ".join(sentences)
 
 
-def _write_refused(receipt: "Receipt", file: Path) -> Path:
-    problems = defaultdict(list)
-    for problem in receipt.problems:
-        problems[problem.row].append(problem.message)
-    frame = receipt.refused.frame()
-    frame["problem"] = [" ".join(problems[row]) for row in receipt.refused.rows]
+def _same_options(options: dict[str, Any]) -> str:
+    """The options without which the refused rows would be read in another way."""
+    words = ["--unasked"] if options["unasked"] else []
+    words += [f"--outcome {options['outcome']}"] if options["outcome"] else []
+    return " with " + " ".join(words) if words else ""
+
+
+def _write_refused(frame: "pd.DataFrame", file: Path) -> Path:
     suffix = ".xlsx" if file.suffix.lower() == ".xlsx" else ".csv"
     names = (file.with_name(f"{file.stem}-refused{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
     out = next(name for name in names if not name.exists())

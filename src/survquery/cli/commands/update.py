@@ -39,7 +39,8 @@ def command(
 ) -> None:
     """Change settings, one subject's details, or the details in a file. Each change is logged.
 
-    A FILE has the ID column and any contact, predictor, cost or entry columns. A blank clears a detail.
+    A FILE has the ID column and any contact, predictor, cost or entry columns. Its blank cells change
+    nothing; --set phone= clears a detail.
 
     \b
     Examples:
