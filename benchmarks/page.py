@@ -1,6 +1,6 @@
 """Time the callers' page at two sizes of study, through a real server.
 
-    python benchmarks/page.py [--subjects 1000 100000] [--list-size 50] [--repeats 20]
+    python benchmarks/page.py [--subjects 1000 100000] [--list-size 50] [--repeats 50]
 
 A fifth of each cohort has been answered. Figures are medians, except those taken while the server is
 busy, which are the slowest. A save includes the page that follows it.
@@ -15,11 +15,11 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from statistics import median
 from urllib.parse import urljoin
 
+import numpy as np
 import requests
 from study_commands import answered, write_cohort
 from timing import milliseconds, print_header, print_row, timed
@@ -73,7 +73,7 @@ class Caller:
 
     def time_a_call(self):
         """Seconds to open the list and to save an answer, which is then undone."""
-        opening, page = timed(self.open, "/lists/2")
+        opening, page = timed(self.open, "/")
         saving, page = timed(self.submit, page, "answer", outcome="event-free", when="t")
         self.submit(page, "undo")
         return opening, saving
@@ -96,18 +96,25 @@ def slowest_save(caller, other_work):
     return max(saves)
 
 
-def measure(n, options):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(make_study(Path(folder), n, options.list_size)) as address,
-    ):
-        caller, manager = Caller(address), Caller(address)
-        opening, saving = zip(*(caller.time_a_call() for _ in range(options.repeats)), strict=True)
+def measure(options):
+    """Seconds for each step, at each size. The sizes take turns, so that other load falls on both alike."""
+    with ExitStack() as stack:
+        folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in options.subjects]
+        studies = [
+            make_study(*pair, options.list_size) for pair in zip(folders, options.subjects, strict=True)
+        ]
+        addresses = [stack.enter_context(serving(study)) for study in studies]
+        callers, managers = ([Caller(address) for address in addresses] for _ in range(2))
+        calls = [[caller.time_a_call() for caller in callers] for _ in range(options.repeats)]
+        opening, saving = np.median(calls, axis=0).T
+        pairs = list(zip(callers, managers, strict=True))
         return {
-            "Open the worklist": median(opening),
-            "Save an answer": median(saving),
-            "Slowest save while a list is drawn": slowest_save(caller, manager.draw),
-            "Slowest save while figures are worked out": slowest_save(caller, manager.wait_for_figures),
+            "Open the worklist": opening,
+            "Save an answer": saving,
+            "Slowest save while a list is drawn": [slowest_save(c, m.draw) for c, m in pairs],
+            "Slowest save while figures are worked out": [
+                slowest_save(c, m.wait_for_figures) for c, m in pairs
+            ],
         }
 
 
@@ -115,15 +122,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=int, nargs=2, default=[1000, 100_000])
     parser.add_argument("--list-size", type=int, default=50)
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=50)
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    small, large = (measure(n, options) for n in options.subjects)
+    steps = measure(options)
     print_header("Milliseconds", *(f"{n:,} subjects" for n in options.subjects), "Ratio")
-    for step in small:
-        print_row(
-            step, milliseconds(small[step]), milliseconds(large[step]), f"{large[step] / small[step]:.2f}"
-        )
+    for step, (small, large) in steps.items():
+        print_row(step, milliseconds(small), milliseconds(large), f"{large / small:.2f}")
 
 
 if __name__ == "__main__":

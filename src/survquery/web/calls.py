@@ -112,6 +112,6 @@ def _render(queue: Queue, item: Item | None, form: Form, saved: Item | None = No
         saved=saved,
         start=start,
         page_size=_ROWS_A_PAGE,
-        open_lists=site().study.worklists(open_only=True),
+        open_lists=[] if item else site().study.worklists(open_only=True),
     )
     return page, form.status
