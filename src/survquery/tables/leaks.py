@@ -20,8 +20,10 @@ _AFTERWARDS = re.compile(
     rf"|(progression|disease|relapse|recurrence|event) free (survival|status|{_SPAN})( {_SPAN})?"
     rf"|year (of )?{_LAST}|(exit|end) (year|age)|t? ?stop( time)?"
     r"|(withdrawal|dropout|censoring) reason|reason (for )?(withdrawal|dropout|censoring)"
+    r"|outcome|vital status|dead|died|death|deceased|censored"
 )
-_OUTCOME = re.compile(r"time|event|status|outcome|vital status|dead|died|death|deceased|censored")
+#: Beside a named outcome these may be honest predictors, such as a performance status.
+_OUTCOME = re.compile(r"time|event|status")
 #: Words that make a column suspect, if its values agree and it is not about the past.
 _HINT = re.compile(
     rf"\b({_ENDPOINT}|dead|death|died|deceased|mortality|alive|vital|surviv\w*|autopsy|event|outcome"
