@@ -150,3 +150,13 @@ def test_calibration_shows_risks_that_are_half_the_truth():
     assert [g.observed.estimate for g in found.groups] == pytest.approx(
         [2 * g.predicted for g in found.groups], abs=0.04
     )
+
+
+def test_a_missed_inspection_moves_the_bounds_by_its_share_and_no_more():
+    """At times 1, 2 and 3, ten are inspected and one is missed. Two more have failed each time."""
+    day, place = np.repeat([1.0, 2.0, 3.0], 11), np.tile(np.arange(11), 3)
+    failed, missed = place < 2 * day, place == 10
+    upper = np.where(missed, 0, day)
+    sample = Sample(np.where(failed, 0, upper), upper, failed, np.zeros(33, dtype=bool))
+    found = [bound.estimate for bound in bound_incidence(sample, np.where(missed, day, np.nan), 1)]
+    assert found == pytest.approx([2 / 11, 3 / 11], abs=1e-3)

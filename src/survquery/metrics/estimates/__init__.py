@@ -12,6 +12,7 @@ from survquery.metrics.estimates.incidence import (
     estimate_incidence,
     estimator_name,
     incidence_curve,
+    unplaced_share,
 )
 from survquery.metrics.estimates.sample import Sample
 
@@ -29,4 +30,5 @@ __all__ = [
     "estimator_name",
     "incidence_curve",
     "ordered_pairs",
+    "unplaced_share",
 ]

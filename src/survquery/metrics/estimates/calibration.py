@@ -31,7 +31,7 @@ class Calibration:
     groups: tuple[RiskGroup, ...] = ()
 
 
-def calibrate(y: Outcome | Sample, chance: FloatArray, time: float) -> Calibration:
+def calibrate(y: Outcome | Sample, chance: FloatArray, time: float, when: str = "") -> Calibration:
     """Compare each subject's predicted ``chance`` of the event by ``time`` with what happened."""
     sample, predicted = Sample.of(y), float(chance.mean())
     if predicted <= 0:
@@ -44,7 +44,8 @@ def calibrate(y: Outcome | Sample, chance: FloatArray, time: float) -> Calibrati
         RiskGroup(int(rows.sum()), float(chance[rows].mean()), _observe(sample[rows], time))
         for rows in (members if len(members) > 1 else [])
     ]
-    return Calibration(estimate_incidence(sample, time).rescaled(1 / predicted), predicted, tuple(groups))
+    observed = estimate_incidence(sample, time, when)
+    return Calibration(observed.rescaled(1 / predicted), predicted, tuple(groups) if observed.known else ())
 
 
 def _observe(sample: Sample, time: float) -> Estimate:

@@ -29,13 +29,19 @@ def incidence_curve(y: Outcome | Sample, times: ArrayLike) -> FloatArray:
     return _fit(Sample.of(y)).curve(as_numbers(times, "times"))
 
 
-def estimate_incidence(y: Outcome | Sample, time: float) -> Estimate:
-    """Cumulative incidence at one time, with its 95% interval."""
+def unplaced_share(y: Outcome | Sample, times: FloatArray) -> FloatArray:
+    """At each time, the share of subjects whose event the answers put neither before it nor after it."""
+    sample = Sample.of(y)
+    return Turnbull(sample).unplaced(times) if sample.vague.any() else np.zeros(len(times))
+
+
+def estimate_incidence(y: Outcome | Sample, time: float, when: str = "") -> Estimate:
+    """Cumulative incidence at one time, with its 95% interval. A reason calls that time ``when``."""
     fitted = _fit(Sample.of(y))
-    if isinstance(fitted, Turnbull) and fitted.unplaced(time) > MAX_UNPLACED:
+    if isinstance(fitted, Turnbull) and (share := fitted.unplaced(np.array([time]))[0]) > MAX_UNPLACED:
         return Estimate(
-            reason=f"For about {fitted.unplaced(time):.0%} of the subjects, the answers can't tell whether "
-            f"the event came before or after time {time:g}. Choose a time nearer to when they were checked."
+            reason=f"For about {share:.0%} of the subjects, the answers can't tell whether the event came "
+            f"before or after {when or f'time {time:g}'}. Choose a time nearer to when they were checked."
         )
     return fitted.estimate(time)
 
@@ -54,13 +60,19 @@ def bound_incidence(y: Outcome | Sample, missed_until: FloatArray, time: float) 
     -----
     The worst case puts each missed subject's event as late as it can lie, not as early: a late event also
     stands for the subjects censored before it, and so weighs more.
+
+    Among inspections, a missed subject gets the answer that the inspection could have given. An exact time
+    there would draw the other subjects' wide intervals to itself.
     """
     sample = Sample.of(y)
-    end = np.minimum(missed_until, time)
+    inspected = np.isfinite(missed_until) & sample.inspected
+    end = np.where(inspected, missed_until, np.minimum(missed_until, time))
     missed = ~sample.happened & (end > sample.upper)
-    lower, upper = np.where(missed, end, sample.lower), np.where(missed, end, sample.upper)
-    best = Sample(lower, upper, sample.event, sample.other | (missed & sample.other.any()))
+    lower, upper = np.where(missed & ~inspected, end, sample.lower), np.where(missed, end, sample.upper)
     worst = Sample(lower, upper, sample.event | missed, sample.other)
+    best = Sample(lower, upper, sample.event, sample.other | missed)
+    if not sample.other.any():
+        best = Sample(np.where(missed, end, lower), upper, sample.event, sample.other)
     return _fit(best).estimate(time), _fit(worst).estimate(time)
 
 

@@ -54,6 +54,11 @@ class Sample:
         """Whether only an interval is known."""
         return self.lower < self.upper
 
+    @property
+    def inspected(self) -> bool:
+        """Whether most events were found as by an inspection: within an interval of over half their time."""
+        return bool(2 * (self.event & (2 * self.lower < self.upper)).sum() > self.event.sum())
+
     def outcome(self) -> Outcome:
         """The array that models take."""
         return make_outcome(self.upper, self.event, earliest=self.lower, other_event=self.other)
@@ -70,6 +75,14 @@ class Sample:
     def followed(self, time: float) -> int:
         """How many subjects' follow-up ends at ``time`` or later."""
         return int((self.upper >= time).sum())
+
+    def censored_before(self, time: float) -> int:
+        """How many subjects were last known event-free before ``time``."""
+        return int((~self.happened & (self.upper < time)).sum())
+
+    def settled_at(self, time: float) -> bool:
+        """Whether every subject's state at ``time`` is known."""
+        return not (self.censored_before(time) or ((self.lower < time) & (time < self.upper)).any())
 
     def events_by(self, time: float) -> int:
         """How many events happened by ``time``, or may have."""

@@ -6,6 +6,9 @@ that line, even that of a censored subject, so one ordinary Turnbull problem cov
 times its solution is the Aalen-Johansen estimator.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from scipy.optimize import brentq
 
@@ -18,6 +21,8 @@ from survquery.metrics.estimates.sample import Sample
 _SUBJECT_TOLERANCE, _PROFILE_TOLERANCE = 1e-7, 1e-2
 _MAX_STEPS = 1000
 _EDGE = 1e-6
+#: The share of a warm start that is spread evenly, since EM can't revive an empty cell.
+_SPREAD = 0.01
 
 
 class Turnbull:
@@ -36,7 +41,8 @@ class Turnbull:
         self._counts = counts.astype(np.float64)
 
         opens, closes, start, stop = _find_cells(self._left, self._right)
-        total, self._best = self._maximise(start, stop, len(opens), 0, 1.0, 0.0)
+        total = np.linspace(0, 1, len(opens) + 1)
+        self._best = self._maximise(total, start, stop, len(opens), 0.0)
         of_event = closes < end / 2
         self._from, self._to = (self._times[(places[of_event] - 1) // 2] for places in (opens, closes))
         self._total = total[: of_event.sum() + 1]
@@ -46,9 +52,9 @@ class Turnbull:
         before, unplaced, passed = self._read(times)
         return before + unplaced * passed
 
-    def unplaced(self, time: float) -> float:
-        """The share of subjects whose event the answers put neither before ``time`` nor after it."""
-        return float(self._read(np.array([time]))[1][0])
+    def unplaced(self, times: FloatArray) -> FloatArray:
+        """The share of subjects whose event the answers put neither before each time nor after it."""
+        return self._read(times)[1]
 
     def estimate(self, time: float) -> Estimate:
         """The incidence, with every value that a likelihood-ratio test at 5% keeps.
@@ -66,25 +72,26 @@ class Turnbull:
         n_before = int((closes <= border).sum())
         start, stop = start[:-2], stop[:-2]
 
+        total = np.linspace(0, 1, len(opens) + 1)
+
+        @cache
         def excess(share: float) -> float:
-            _, best = self._maximise(start, stop, n_before, len(opens) - n_before, share, _PROFILE_TOLERANCE)
+            _rescale(total[: n_before + 1], total[n_before:], share)
+            best = self._maximise(total, start, stop, n_before, _PROFILE_TOLERANCE)
             return (2 * max(self._best - best, 0.0)) ** 0.5 - Z_95
 
         point = float(self.curve(np.array([time]))[0])
         inner = min(max(point, _EDGE), 1 - _EDGE)
-        low, high = (
-            round(edge) if excess(edge) <= 0 else brentq(excess, edge, inner, xtol=1e-4)
-            for edge in (_EDGE, 1 - _EDGE)
-        )
-        return Estimate(point, min(float(low), point), max(float(high), point))
+        step = 1.25 / self._counts.sum() ** 0.5  # A little over the reach of a plain share's interval.
+        low, high = (_find_end(excess, inner, side) for side in (-step, step))
+        return Estimate(point, min(low, point), max(high, point))
 
     def _maximise(
-        self, start: IntArray, stop: IntArray, n_before: int, n_after: int, share: float, tolerance: float
-    ) -> tuple[FloatArray, float]:
-        """The best cumulative masses in which the first ``n_before`` cells hold ``share``, and their fit."""
-        total = np.append(np.linspace(0, share, n_before + 1), np.linspace(share, 1, n_after + 1)[1:])
+        self, total: FloatArray, start: IntArray, stop: IntArray, fixed: int, tolerance: float
+    ) -> float:
+        """Fit the cumulative masses ``total`` in place, keeping ``total[fixed]``, and return the fit."""
         tolerance += _SUBJECT_TOLERANCE * self._counts.sum()
-        return total, _climb(total, start, stop, self._counts, n_before, tolerance, np.empty((5, len(total))))
+        return _climb(total, start, stop, self._counts, fixed, tolerance, np.empty((5, len(total))))
 
     def _read(self, times: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The mass before each time, that of the cell around it, and how much of that cell has passed."""
@@ -94,6 +101,24 @@ class Turnbull:
         passed = np.zeros(len(times))
         passed[inside] = (times - since)[inside] / (until[inside] - since[inside])
         return self._total[cell], np.append(np.diff(self._total), 0.0)[cell] * inside, passed
+
+
+def _rescale(before: FloatArray, after: FloatArray, share: float) -> None:
+    """Move the cumulative mass that two stretches have in common to ``share``, and keep their shapes."""
+    first, second = (
+        (1 - _SPREAD) * (part - part[0]) / (part[-1] - part[0]) + np.linspace(0, _SPREAD, len(part))
+        for part in (before, after)
+    )
+    before[:], after[:] = share * first, share + (1 - share) * second
+
+
+def _find_end(excess: Callable[[float], float], inside: float, step: float) -> float:
+    """Where ``excess`` turns positive, in doubling steps from ``inside``: far shares are slow to fit."""
+    while excess(outside := min(max(inside + step, _EDGE), 1 - _EDGE)) <= 0:
+        if outside in (_EDGE, 1 - _EDGE):
+            return float(round(outside))
+        inside, step = outside, 2 * step
+    return float(brentq(excess, outside, inside, xtol=1e-4))
 
 
 def _find_cells(left: IntArray, right: IntArray) -> tuple[IntArray, IntArray, IntArray, IntArray]:
