@@ -1,10 +1,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from survquery.metrics.estimates import Sample, estimate_incidence
 from survquery.report import render_study_report
+from survquery.report.study.figures import incidence_band
 from survquery.study.evaluation.subgroups import count_asked
 from tests.study.evaluation.studies import World
 
@@ -48,7 +51,7 @@ def test_other_events_and_wide_intervals_are_drawn_and_explained(tmp_path):
     world = World(tmp_path / "study.db", 500, other_rate=1e-3).work(200, 2, width=400)
     page = render_study_report(world.study.snapshot())
     assert "Cumulative incidence was estimated" in page
-    assert "only pairs whose order is certain" in page
+    assert "only pairs of subjects whose order is certain" in page
 
 
 def test_the_command_replaces_a_report_and_nothing_else(run):
@@ -64,3 +67,20 @@ def test_the_command_replaces_a_report_and_nothing_else(run):
 def test_a_command_in_a_sentence_is_set_as_code(tmp_path):
     world = World(tmp_path / "study.db", 100).work(50, 1, lag=100)
     assert "Give as <code>event-free</code> the" in render_study_report(world.study.snapshot())
+
+
+def test_the_band_admits_any_curve_between_two_inspections():
+    failed = np.arange(100) < 60
+    sample = Sample(np.where(failed, 0, 500.0), np.full(100, 500.0), failed, np.zeros(100, dtype=bool))
+    times, low, high = incidence_band(sample, 500)
+    assert np.interp(250, times, low) == 0
+    assert np.interp(250, times, high) == estimate_incidence(sample, 500).high
+
+
+@pytest.mark.parametrize(
+    ("options", "lists", "active"),
+    [({}, 1, True), ({}, 0, False), ({"strategy": "random"}, 1, False), ({"validation_share": 1}, 1, False)],
+)
+def test_the_methods_claim_active_learning_only_where_it_happened(tmp_path, options, lists, active):
+    world = World(tmp_path / "study.db", 40, **options).work(10, lists)
+    assert ("by active learning" in render_study_report(world.study.snapshot())) == active

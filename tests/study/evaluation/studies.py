@@ -55,3 +55,18 @@ class World:
 
     def evaluate(self, *at):
         return self.study.evaluate(at, as_of=str(self.day))
+
+
+def check_all(path, truth, until, *, outcome="event", other=np.inf, **options):
+    """A study in plain durations whose subjects, half of them in the arm, were all checked at ``until``."""
+    cohort = pd.DataFrame({"id": range(len(truth)), "x": np.log(truth).round(1)})
+    Study.create(path, cohort, id="id", validation_share=0.5, seed=0, **options)
+    study = Study(path, n_jobs=1)
+    sheet = study.next(len(truth)).frame()
+    rows = sheet["id"].astype(int)
+    time, other = truth[rows], np.broadcast_to(other, len(truth))[rows]
+    kinds = [time <= np.minimum(other, until), other <= until]
+    sheet["outcome"] = np.select(kinds, [outcome, "other-event"], "event-free")
+    sheet["time"] = np.select(kinds, [time if outcome == "event" else until, other], until)
+    study.record(sheet)
+    return study

@@ -9,7 +9,8 @@ from survquery import Study
 from survquery.errors import InputError
 from survquery.study.evaluation import evaluate
 from survquery.study.evaluation.arm import Arm
-from tests.study.evaluation.studies import TODAY, World
+from survquery.study.evaluation.cautions import find_cautions
+from tests.study.evaluation.studies import TODAY, World, check_all
 
 EMPTY = {"estimate": None, "low": None, "high": None}
 
@@ -114,11 +115,11 @@ def test_unasked_deaths_change_no_figure(tmp_path):
 
 def test_lagging_survivors_are_pointed_out(tmp_path, evaluation):
     lagging = World(tmp_path / "study.db", 200).work(100, 1, lag=120)
-    assert "by 120 days" in Arm(lagging.study.snapshot()).cautions()[0]
+    assert "by 120 days" in find_cautions(Arm(lagging.study.snapshot()))[0]
     assert not any("lag" in note for note in evaluation.notes)
 
 
-@pytest.mark.parametrize(("width", "judged"), [(20, True), (300, False)])
+@pytest.mark.parametrize(("width", "judged"), [(20, True), (290, False)])
 def test_intervals_and_other_events_have_their_own_estimator(tmp_path, width, judged):
     world = World(tmp_path / "study.db", other_rate=1e-3).work(800, 1, width=width)
     found = world.evaluate(300)
@@ -146,3 +147,48 @@ def test_the_best_case_follows_a_lost_subject_up_to_today(tmp_path):
     state = study.evaluate([100], as_of="2025-04-11").survival[0]
     found = [figure.estimate for figure in (state.worst, state.survival, state.best)]
     assert found == pytest.approx([15 / 30, 15 / 20, 25 / 30])
+
+
+def test_a_curve_that_events_have_thinned_out_is_still_reported(tmp_path):
+    truth = np.arange(1.0, 101)
+    study = check_all(tmp_path / "study.db", truth, 94)
+    found, arm = study.evaluate([94, 95]), truth[study.snapshot().arm]
+    assert 0 < (arm >= 94).sum() < 10
+    assert found.survival[0].survival.estimate == pytest.approx(np.mean(arm > 94))
+    assert found.horizon == 94
+    assert "figures up to time 94." in found.survival[1].survival.reason
+
+
+def test_one_round_of_inspections_gives_what_it_settles(tmp_path):
+    truth, other = np.arange(1.0, 201), np.tile([np.inf, np.inf, np.inf, 10], 50)
+    study = check_all(tmp_path / "study.db", truth, 150, outcome="event-by", other=other, unit="hours")
+    found, arm = study.evaluate([75, 150]), study.snapshot().arm
+    failed = (truth <= np.minimum(other, 150))[arm]
+    spared = found.judge.model.predict_survival_function(study.snapshot().X[arm], [150])[:, 0]
+    assert found.brier.estimate == pytest.approx(np.mean((1 - spared - failed) ** 2))
+    assert not found.c_index.known
+    assert "before or after 75 hours" in found.survival[0].incidence.reason
+    replaced = np.mean((other < truth)[arm])
+    assert found.survival[0].other_incidence.estimate == pytest.approx(replaced, abs=1e-3)
+    assert not study.evaluate([75]).brier.known
+
+
+@pytest.mark.parametrize(("seen", "stale"), [("old visit", True), ("one day", False), ("one year", False)])
+def test_stale_survivors_in_a_starting_file_are_pointed_out(tmp_path, seen, stale):
+    rng, today = np.random.default_rng(0), np.datetime64("2025-01-01")
+    age, death = rng.integers(400, 1500, 300), rng.integers(1, 3000, 300)
+    checked = np.full(300, 365) if seen == "one year" else age
+    dead, entry = death <= checked, today - age
+    last = entry + np.where(dead, death, checked // 3 if stale else checked)
+    cohort = pd.DataFrame(
+        {"id": range(300), "x": rng.normal(size=300), "entry": entry, "event": dead, "last": last}
+    )
+    options = {"entry": "entry", "event": "event", "last_contact": "last", "follow_up": "checked-alike"}
+    study = Study.create(tmp_path / "study.db", cohort, id="id", seed=0, **options)
+    assert any("--follow-up held" in note for note in find_cautions(Arm(study.snapshot()))) == stale
+
+
+def test_a_command_in_the_text_is_not_broken_across_lines(tmp_path, run):
+    world = World(tmp_path / "study.db", 3000, budget=2200, validation_share=0.2).work(2000, 1)
+    text = run("evaluate", world.study.path, "--at", 365, "--as-of", TODAY).stdout
+    assert "`survquery update STUDY --validation-effort 1`" in text

@@ -42,3 +42,8 @@ def test_stopping_saves_much_and_loses_little(bench):
     found = over_shapes(bench, bench.measure_stopping, bench.GENEROUS, 6)
     assert found["saved"] > 0.2
     assert found["lost"] < 0.01
+
+
+def test_bounds_cover_among_inspections_too(bench):
+    plan = replace(bench.HARD_TO_REACH, inspections=True, notices=0)
+    assert over_shapes(bench, bench.measure_bounds, plan, 10)["bounded"] > 0.95

@@ -4,7 +4,7 @@ import pytest
 from survquery.errors import InputError
 from survquery.study.evaluation import predict_risk
 from survquery.study.evaluation.arm import Arm
-from tests.study.evaluation.studies import World
+from tests.study.evaluation.studies import World, check_all
 
 
 def test_the_level_of_risk_comes_from_the_arm_however_the_others_are_biased(tmp_path):
@@ -26,3 +26,11 @@ def test_it_says_which_risk_it_is_and_that_it_is_not_recalibrated(tmp_path):
     assert found.probability.shape == (200, 1)
     assert "cumulative incidence" in found.notes[0]
     assert "not recalibrated" in found.notes[1]
+
+
+def test_no_chance_is_made_up_long_before_the_only_inspection(tmp_path):
+    study = check_all(tmp_path / "study.db", np.arange(1.0, 101), 80, outcome="event-by", unit="years")
+    found = predict_risk(study.snapshot(), [1, 80])
+    assert np.isnan(found.probability[:, 0]).all()
+    assert found.probability[:, 1].mean() == pytest.approx(0.8, abs=0.1)
+    assert found.notes[2].startswith("The chances by 1 year are left empty")

@@ -1,5 +1,6 @@
 """``survquery evaluate``: a live study's accuracy and survival, and whether to go on."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,13 +42,20 @@ def command(path: Path, at: tuple[float, ...], as_json: bool, as_of: str | None)
         return
     advice = evaluation.advice
     blocks = [
-        click.wrap_text(evaluation.summary),
+        _wrap(evaluation.summary),
         _figures(evaluation),
-        *map(click.wrap_text, evaluation.reasons + evaluation.notes),
+        *map(_wrap, evaluation.reasons + evaluation.notes),
         _curve(advice, in_money=evaluation.in_money),
-        *map(click.wrap_text, advice.sentences),
+        *map(_wrap, advice.sentences),
     ]
     click.echo("\n\n".join(filter(None, blocks)))
+
+
+def _wrap(text: str) -> str:
+    """Lines that leave each `command` whole, so that it can be copied."""
+    parts = text.split("`")
+    parts[1::2] = [part.replace(" ", "\0") for part in parts[1::2]]
+    return textwrap.fill("`".join(parts), 78, break_on_hyphens=False).replace("\0", " ")
 
 
 def _figures(evaluation: "Evaluation") -> str:

@@ -106,14 +106,29 @@ def _draw_calibration(evaluation: Evaluation, ax: Axes) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _band(ax: Axes, sample: Sample, end: float, series: int, *, survival: bool = False) -> None:
-    """Pointwise intervals. With intervals among the answers each costs a search, so there are fewer."""
+def incidence_band(sample: Sample, end: float) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Times up to ``end``, and the ends of the pointwise intervals there."""
     times = np.linspace(0, end, 60)
-    if sample.vague.any():
+    if sample.vague.any():  # Each interval then costs a search, so there are fewer.
         times = np.union1d(
             np.quantile(sample.upper.clip(max=end), np.linspace(0, 1, 12), method="lower"), [0, end]
         )
     _, low, high = _numbers([estimate_incidence(sample, time) for time in times])
+    if not sample.vague.any():
+        return times, low, high
+    # Between two checks the curve may rise at any point, so there the band is a box.
+    checks = np.unique(sample.upper)
+    gap = np.flatnonzero(np.searchsorted(checks, times[:-1], "right") == np.searchsorted(checks, times[1:]))
+    after = np.repeat(gap + 1, 2)
+    return (
+        np.insert(times, after, np.column_stack([times[gap], times[gap + 1]]).ravel()),
+        np.insert(low, after, low[after - 1]),
+        np.insert(high, after, high[after]),
+    )
+
+
+def _band(ax: Axes, sample: Sample, end: float, series: int, *, survival: bool = False) -> None:
+    times, low, high = incidence_band(sample, end)
     low, high = (1 - high, 1 - low) if survival else (low, high)
     ax.fill_between(times, low, high, color=COLOURS[series], alpha=0.15, linewidth=0)
 

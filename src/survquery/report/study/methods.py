@@ -11,31 +11,32 @@ _MODELS = {
     "default": "a blend of a penalised Cox model and a random survival forest",
     "forest": "a random survival forest",
 }
+_PLAIN_RULES = {"random": "at random", "longest-overdue": "by how long their follow-up was overdue"}
+_NO_ESTIMATES = "We give no population estimates."
 
 
 def describe_methods(snapshot: Snapshot, evaluation: Evaluation) -> str:
     """Sentences to adapt for a paper. Each is there only if it is true of this study."""
     settings, arm = snapshot.settings, evaluation.arm
     lists = int((snapshot.worklists["queries"] > 0).sum())
+    made = f", making {count(int(snapshot.attempts.sum()), 'query', 'queries')} in {count(lists, 'worklist')}"
     sentences = [
-        f"We followed up a cohort of {count(len(snapshot), 'subject')} with survquery {__version__}, making "
-        f"{count(int(snapshot.attempts.sum()), 'query', 'queries')} in {count(lists, 'worklist')}."
+        f"We followed up a cohort of {count(len(snapshot), 'subject')} with survquery {__version__}"
+        f"{made * bool(lists)}."
     ]
-    picked = (
-        f"were selected by active learning (strategy “{settings.strategy}”) with "
-        f"{_MODELS.get(settings.model, settings.model)} on {count(snapshot.X.shape[1], 'predictor')}."
-    )
-    if not arm.subjects:
-        return " ".join([*sentences, f"Subjects {picked} We give no population estimates."])
-    sentences += [
-        f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were assigned "
-        "at random to a validation arm, and queried in order of the time since the last attempt.",
-        f"The other subjects {picked}",
-        "Worklists showed neither arm nor risk.",
-        *_sources(snapshot),
-        *_estimates(evaluation),
-    ]
-    return " ".join(sentences)
+    if arm.subjects:
+        queried = ", and queried in order of the time since the last attempt" * bool(lists)
+        sentences.append(
+            f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were "
+            f"assigned at random to a validation arm{queried}."
+        )
+    if snapshot.attempts[~snapshot.arm].any():
+        how = _PLAIN_RULES.get(settings.strategy, f"by active learning (strategy “{settings.strategy}”)")
+        sentences.append(f"{'The other subjects' if arm.subjects else 'Subjects'} were selected {how}.")
+        sentences += ["Worklists showed neither arm nor risk."] * bool(arm.subjects)
+    model, predictors = _MODELS.get(settings.model, settings.model), count(snapshot.X.shape[1], "predictor")
+    sentences += [f"The model was {model} on {predictors}.", *_sources(snapshot)]
+    return " ".join(sentences + (_estimates(evaluation) if arm.subjects else [_NO_ESTIMATES]))
 
 
 def _sources(snapshot: Snapshot) -> list[str]:
@@ -78,6 +79,13 @@ def _estimates(evaluation: Evaluation) -> list[str]:
             "with inverse probability of censoring weights and 95% intervals on the logit scale."
             + " Subjects with a competing event counted as never having the event." * bool(arm.other_events)
             + " Times known within a narrow interval were set to its midpoint." * bool(arm.intervals)
+        )
+    elif evaluation.calibration.ratio.known and evaluation.horizon is not None:
+        sentences.append(
+            "The model was fitted without the validation arm and assessed on it at "
+            f"{show_span(evaluation.horizon, evaluation.unit)}"
+            + ", by the Brier score with a 95% interval on the logit scale" * evaluation.brier.known
+            + "."
         )
     if evaluation.calibration.ratio.known:
         sentences.append(

@@ -62,34 +62,40 @@ def advise(judge: Judge, aim: float | None = None) -> Advice:
     if aim is None or (snapshot.limit >= aim).sum() < MIN_FOLLOWED:
         aim = snapshot.settings.max_follow_up
     gain, likely = _likely_gain(judge, outlook)
-    keep, reserve = _reserve(outlook, aim or judge.horizon or np.inf)
+    # The default horizon is only as far as follow-up has come. An end date says that more is wanted.
+    so_far = judge.horizon if outlook.days_left is None else None
+    keep, reserve = _reserve(outlook, aim or so_far or np.inf)
     # A model that has yet to see the times of interest has not levelled off there.
-    unseen = aim is not None and _still_to_come(judge, aim)
+    unseen = aim is not None and _still_to_come(judge, outlook, aim)
     if gain is not None and gain < WORTHWHILE and not unseen:
         if reserve:
             reserve += (
-                " Their answers would still narrow the intervals. To ask only them, "
-                "run `survquery update STUDY --validation-effort 1`."
+                " Ask them before you close the study, since their answers still narrow the intervals. "
+                "To list only them, run `survquery update STUDY --validation-effort 1`."
             )
-        return Advice("stop", f"Stop: the learning curve has levelled off. {likely}", "", reserve, gain)
+        why = "the remaining queries are unlikely to improve the model."
+        return Advice("stop", f"Stop: {why} {likely}", "", reserve, gain)
     pace = _pace(outlook, keep)
+    if unseen:
+        likely = f"Follow-up has yet to reach {show_span(aim or 0, snapshot.settings.unit)}. {likely}"
     if why := _reason_to_wait(outlook):
         return Advice("wait", f"Wait: {why} {likely}", pace, reserve, gain)
-    if unseen:
-        likely += f" Follow-up has yet to reach {show_span(aim or 0, snapshot.settings.unit)}."
     return Advice("go on", f"Go on. {likely}", pace, reserve, gain)
 
 
-def _still_to_come(judge: Judge, time: float) -> bool:
-    snapshot = judge.arm.snapshot
-    reachable = snapshot.settings.dated and (snapshot.limit[snapshot.arm] >= time).sum() >= MIN_FOLLOWED
-    return bool(reachable and judge.arm.sample.followed(time) < MIN_FOLLOWED)
+def _still_to_come(judge: Judge, outlook: Outlook, time: float) -> bool:
+    """Whether the arm's follow-up falls short of a time that it can yet reach."""
+    snapshot = outlook.snapshot
+    may_reach = snapshot.arm & (snapshot.limit >= time) & (outlook.open | (snapshot.labels.time >= time))
+    return bool(may_reach.sum() >= MIN_FOLLOWED and not judge.arm.reaches(time))
 
 
 def _likely_gain(judge: Judge, outlook: Outlook) -> tuple[float | None, str]:
     snapshot, doubling = outlook.snapshot, last_doubling(judge)
     if not snapshot.arm.any():
         return None, "Without a validation arm, there is no telling what more worklists would add."
+    if snapshot.arm.all():
+        return None, "Every subject is in the validation arm, so the answers serve the estimates alone."
     if doubling is None:
         return None, "It is too early to tell what more worklists will add."
     events, left, size = (
@@ -100,13 +106,13 @@ def _likely_gain(judge: Judge, outlook: Outlook) -> tuple[float | None, str]:
     days = _USUAL_WAIT if outlook.days_left is None else max(outlook.days_left, 0)
     gain = project(doubling, events, outlook.training_events(left, days))
     soon = project(doubling, events, outlook.training_events(size))
-    rest = f"the {left:,} that the budget still buys"
+    rest = f"The {count(left, 'query', 'queries')} that the budget still buys"
     if snapshot.budget.left is None:
-        rest = f"asking all {left:,} open subjects once more"
-    return gain, (
-        f"The next {count(size, 'query', 'queries')} should add {_show_gain(soon)} to the model's "
-        f"concordance, and {rest} {_show_gain(gain)}."
-    )
+        rest = f"Asking the {count(left, 'open subject')} once more"
+    sentence = f"{rest} should add {_show_gain(gain)} to the model's concordance."
+    if size < left:
+        sentence += f" A next list of {size:,} should add {_show_gain(soon)}."
+    return gain, sentence
 
 
 def _show_gain(gain: float) -> str:
@@ -137,6 +143,8 @@ def _reserve(outlook: Outlook, horizon: float) -> tuple[float, str]:
         return 0.0, ""
     goal = f"to {show_span(horizon, settings.unit)}" if np.isfinite(horizon) else "once more"
     task = f"follow {count(behind, 'subject')} of the validation arm {goal}"
+    if not need:
+        return 0.0, f"It costs nothing to {task}."
     if budget.left is None or need <= budget.left:
         return need, f"Keep about {show_amount(need, budget.in_money)} to {task}."
     return budget.left * settings.effort, (
@@ -147,10 +155,11 @@ def _reserve(outlook: Outlook, horizon: float) -> tuple[float, str]:
 
 def _pace(outlook: Outlook, keep: float) -> str:
     budget, end = outlook.snapshot.budget, outlook.snapshot.settings.end
-    if end is None or outlook.days_left is None:
+    if end is None or outlook.days_left is None or not outlook.snapshot.cost[outlook.open].any():
         return ""
     if outlook.days_left <= _MONTH:
-        return f"Follow-up closes on {to_date(end)}, so there is nothing to gain by holding queries back."
+        closes = "closed" if outlook.days_left < 0 else "closes"
+        return f"Follow-up {closes} on {to_date(end)}, so there is nothing to gain by holding queries back."
     total = float(outlook.snapshot.cost[outlook.open].sum()) if budget.left is None else budget.left
     monthly = max(total - keep, 0) * _MONTH / outlook.days_left
     aim = "To ask every open subject once more by" if budget.left is None else "To last until"

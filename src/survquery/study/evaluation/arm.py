@@ -12,7 +12,7 @@ from survquery.errors import InputError
 from survquery.metrics.estimates import Estimate, Sample, bound_incidence, estimate_incidence
 from survquery.outcome import Labels, as_numbers
 from survquery.study.drawing import Result
-from survquery.study.evaluation.words import count, show_span
+from survquery.study.evaluation.words import show_span
 
 if TYPE_CHECKING:
     from survquery.study.snapshot import Snapshot
@@ -87,57 +87,65 @@ class Arm:
             *(int(flags[snapshot.arm].sum()) for flags in unseen),
         )
 
+    def reaches(self, time: float) -> bool:
+        """Whether follow-up reaches a time. Few subjects will do where events, not censoring, left so few."""
+        followed = self.sample.followed(time)
+        return followed >= min(MIN_FOLLOWED, max(self.sample.censored_before(time), 1))
+
     def choose_horizon(self, times: FloatArray) -> float | None:
         """The latest of ``times`` that follow-up reaches, else the latest; without any, a default."""
         if not len(times):
             return default_horizon(self.sample)
-        return float(max([t for t in times if self.sample.followed(t) >= MIN_FOLLOWED] or times))
+        return float(max([t for t in times if self.reaches(t)] or times))
 
     def objection(self, time: float | None, events_by_then: int = 0) -> str:
         """Why the arm can't support a figure at ``time``, or nothing if it can."""
         sample, unit = self.sample, self.snapshot.settings.unit
         if not self.snapshot.arm.any():
-            return (
-                "This study has no random validation arm, so no population figure can be estimated from it."
-            )
+            return "With no random validation arm, no figure for the cohort or the model can be estimated."
         if time is None or len(sample) < MIN_FOLLOWED:
             return (
                 f"It is too early: too few subjects of the validation arm have follow-up that counts "
                 f"({sample.followed(np.finfo(float).tiny)}, and {MIN_FOLLOWED} are needed)."
             )
-        if sample.followed(time) < MIN_FOLLOWED:
+        if not self.reaches(time):
+            last = max(filter(self.reaches, np.sort(sample.upper)[-MIN_FOLLOWED:]))
+            why = (
+                f"{sample.followed(time)} of the validation arm have been followed that long, and "
+                f"{MIN_FOLLOWED} are needed"
+            )
+            if sample.happened.all():
+                why = "no subject who answered in the validation arm is still at risk"
             return (
-                f"The horizon of {show_span(time, unit)} is past the follow-up: {sample.followed(time)} of "
-                f"the validation arm have been followed that long, and {MIN_FOLLOWED} are needed. "
-                f"Follow-up supports figures up to {show_span(np.sort(sample.upper)[-MIN_FOLLOWED], unit)}."
+                f"The horizon of {show_span(time, unit)} is past the follow-up: {why}. "
+                f"Follow-up supports figures up to {show_span(last, unit)}."
             )
         if sample.events_by(time) < events_by_then:
             return (
-                f"There are too few events: the validation arm has {sample.events_by(time)} by "
-                f"{show_span(time, unit)}, and {events_by_then} are needed."
+                f"There are too few events to judge the model: the validation arm has "
+                f"{sample.events_by(time)} by {show_span(time, unit)}, and {events_by_then} are needed."
             )
         if sample.event.sum() < MIN_EVENTS:
             return (
-                f"There are too few events: the validation arm has {sample.event.sum()}, "
-                f"and {MIN_EVENTS} are needed."
+                f"There are too few events to estimate survival: the validation arm has "
+                f"{sample.event.sum()}, and {MIN_EVENTS} are needed."
             )
         return ""
 
     def survival_at(self, time: float) -> SurvivalAt:
         """Survival and incidence with their intervals, and the bounds."""
-        reason = self.objection(time)
-        incidence = Estimate(reason=reason) if reason else estimate_incidence(self.sample, time)
+        snapshot, when = self.snapshot, show_span(time, self.snapshot.settings.unit)
+        if reason := self.objection(time):
+            empty = Estimate(reason=reason)
+            return SurvivalAt(time, empty, empty if self.competing else None)
+        incidence = estimate_incidence(self.sample, time, when)
+        other = estimate_incidence(self.sample.swapped(), time, when) if self.competing else None
         if not incidence.known:
-            return SurvivalAt(time, incidence, incidence if self.competing else None)
-        other = estimate_incidence(self.sample.swapped(), time) if self.competing else None
-        snapshot = self.snapshot
+            return SurvivalAt(time, incidence, other)
         missed: BoolArray = snapshot.arm & (snapshot.lost | snapshot.not_reached)
         tried = missed | (snapshot.arm & snapshot.labels.answered)
-        # A subject who has left the draw could have been followed up to today.
-        gone = snapshot.lost | (snapshot.standing.failures >= snapshot.settings.max_attempts)
-        until = np.where(missed & gone, np.fmax(snapshot.missed_until, snapshot.until), snapshot.missed_until)
         lowest, highest = (
-            bound_incidence(as_sample(snapshot.labels[tried]), until[tried], time)
+            bound_incidence(as_sample(snapshot.labels[tried]), self._unseen_until(missed)[tried], time)
             if missed.any()
             else (incidence, incidence)
         )
@@ -146,43 +154,16 @@ class Arm:
         best = min(lowest, incidence, key=lambda found: found.estimate or 0.0).complement()
         return SurvivalAt(time, incidence, other, worst, best)
 
-    def cautions(self) -> list[str]:
-        """What could bias the arm's figures."""
-        counts, notes = self.counts, []
-        if counts.lost + counts.not_reached:
-            notes.append(
-                f"In the validation arm, {counts.lost:,} are lost and {counts.not_reached:,} were not "
-                "reached. The estimates assume that they fared like the others. If subjects who had the "
-                "event are harder to reach, survival is overstated: report the worst and best case too."
-            )
-        if lag := self._survivors_lag():
-            notes.append(
-                f"Survivors' dates lag behind their queries, by {lag:,.0f} days on average. If events are "
-                "known up to the day of the query, survival is understated. Give as `event-free` the last "
-                "day up to which you would have learnt of an event."
-            )
-        if waiting := int(self.snapshot.worklists["open"].sum()):
-            notes.append(
-                f"The figures are provisional, with {count(waiting, 'query', 'queries')} still open: "
-                "bad news and good news seldom come back at the same speed."
-            )
-        if counts.held:
-            notes.append(
-                f"Unasked news is held for {counts.held:,} of the validation arm. It counts once the usual "
-                "rule draws them, because counting it sooner would understate survival."
-            )
-        return notes
-
-    def _survivors_lag(self) -> float:
-        """The mean days from survivors' dates to their queries, or 0 if that is under two weeks."""
+    def _unseen_until(self, missed: BoolArray) -> FloatArray:
+        """How far each missed subject would be known if reached; infinite where only the caller knows."""
         snapshot = self.snapshot
-        asked = snapshot.queries[snapshot.queries["event_free"] & snapshot.arm[snapshot.queries["row"]]]
-        if not (snapshot.settings.dated and len(asked)):
-            return 0.0
-        rows, last = np.unique(asked["row"][::-1], return_index=True)
-        could_reveal = np.minimum(asked["day"][::-1][last] - snapshot.entry[rows], snapshot.limit[rows])
-        lag = float(np.maximum(could_reveal - snapshot.labels.time[rows], 0).mean())
-        return lag if lag >= 14 else 0.0
+        if not snapshot.settings.dated:
+            return np.where(missed, np.inf, np.nan)
+        if self.sample.inspected:  # A later day would put the worst case's failures later too.
+            return snapshot.missed_until
+        # A subject who has left the draw could have been followed up to today.
+        gone = snapshot.lost | (snapshot.standing.failures >= snapshot.settings.max_attempts)
+        return np.where(missed & gone, np.fmax(snapshot.missed_until, snapshot.until), snapshot.missed_until)
 
 
 def as_sample(labels: Labels) -> Sample:

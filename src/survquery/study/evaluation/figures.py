@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from survquery.metrics.estimates import Calibration, Estimate, estimator_name
 from survquery.study.evaluation.advice import Advice, advise
 from survquery.study.evaluation.arm import Arm, ArmCounts, SurvivalAt, check_times
+from survquery.study.evaluation.cautions import find_cautions
 from survquery.study.evaluation.fits import Fits
 from survquery.study.evaluation.judging import Judge
 from survquery.study.evaluation.words import count, show_span
@@ -160,7 +161,7 @@ def evaluate(snapshot: "Snapshot", at: Sequence[float] = (), *, n_jobs: int | No
         estimator=estimator_name(arm.sample).removeprefix("the "),
         arm=arm.counts,
         advice=replace(advice, curve=tuple(judge.curve()), measure=judge.measure),
-        notes=_method_notes(judge) + arm.cautions(),
+        notes=_method_notes(judge) + find_cautions(arm),
         unit=snapshot.settings.unit,
         in_money=snapshot.budget.in_money,
         judge=judge,
@@ -184,6 +185,11 @@ def _method_notes(judge: Judge) -> list[str]:
             f"comes from {estimator_name(arm.sample)}."
             + " The intervals are narrow, and the C-index and Brier score use their midpoints."
             * midpoints
+        )
+    if judge.exact is None and not judge.objection:
+        notes.append(
+            "The learning curve and the advice count only pairs of subjects whose order is certain. That "
+            "flatters the model, so don't report it as a C-index."
         )
     return notes
 

@@ -19,6 +19,7 @@ from survquery.metrics.estimates import (
 from survquery.models import SurvivalModel
 from survquery.study.evaluation.arm import Arm, finished
 from survquery.study.evaluation.fits import Fits
+from survquery.study.evaluation.words import show_span
 
 #: Events in the arm by the horizon, for a figure about the model.
 MIN_JUDGING_EVENTS = 15
@@ -86,17 +87,22 @@ class Judge:
 
     def c_index(self) -> Estimate:
         """Uno's C."""
-        return self._inexact() or self.current.estimate()
+        if self.objection or self.exact is None:
+            return Estimate(reason=self.objection or self._too_rough)
+        return self.current.estimate()
 
     def brier(self) -> Estimate:
-        """The Brier score at the horizon."""
-        return self._inexact() or brier(self.arm.sample.at_midpoints(), self._chance, self.horizon).estimate()
+        """The Brier score at the horizon. Wide intervals are no bar if everybody's state then is known."""
+        if self.objection or (self.exact is None and not self.arm.sample.settled_at(self.horizon)):
+            return Estimate(reason=self.objection or self._too_rough)
+        return brier(self.arm.sample.at_midpoints(), self._chance, self.horizon).estimate()
 
     def calibration(self) -> Calibration:
         """Observed against predicted risk at the horizon."""
         if self.objection:
             return Calibration(Estimate(reason=self.objection))
-        return calibrate(self.arm.sample, self._chance, self.horizon)
+        when = show_span(self.horizon, self.arm.snapshot.settings.unit)
+        return calibrate(self.arm.sample, self._chance, self.horizon, when)
 
     def curve(self) -> list[CurvePoint]:
         """The learning curve, at up to eight worklists."""
@@ -116,17 +122,13 @@ class Judge:
                 points.append(CurvePoint(int(number), len(made), spent, events, score.estimate()))
         return points
 
+    @property
+    def _too_rough(self) -> str:
+        figures = "a C-index" if self.arm.sample.settled_at(self.horizon) else "a C-index or a Brier score"
+        return f"The times of the events are known too roughly for {figures}."
+
     @cached_property
     def _chance(self) -> FloatArray:
         return (
             1 - self.model.predict_survival_function(self.fits.features[self.arm.rows], [self.horizon])[:, 0]
         )
-
-    def _inexact(self) -> Estimate | None:
-        if self.objection:
-            return Estimate(reason=self.objection)
-        if self.exact is None:
-            return Estimate(
-                reason="The times of the events are known too roughly for a C-index or a Brier score."
-            )
-        return None

@@ -73,4 +73,6 @@ class Outlook:
         """The open subjects of the arm who are not known up to ``horizon``, and the cost of reaching them."""
         snapshot = self.snapshot
         behind = self.open & snapshot.arm & (snapshot.labels.time < np.minimum(horizon, snapshot.limit))
-        return int(behind.sum()), float(snapshot.cost[behind].sum() / self.contact_rate)
+        tries_left = snapshot.settings.max_attempts - snapshot.standing.failures[behind]
+        again = np.sum(self._made["result"] == Result.MISSED) / (len(self._made) + 1)
+        return int(behind.sum()), float(snapshot.cost[behind] @ (1 - again**tries_left) / (1 - again))

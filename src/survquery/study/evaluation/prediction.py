@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from survquery._types import FloatArray
+from survquery._types import BoolArray, FloatArray
 from survquery.errors import InputError
+from survquery.metrics.estimates import unplaced_share
+from survquery.metrics.estimates.incidence import MAX_UNPLACED
 from survquery.models import Features
 from survquery.models.recalibration import Recalibration
-from survquery.study.evaluation.arm import Arm, as_sample, check_times, default_horizon
+from survquery.study.evaluation.arm import MIN_FOLLOWED, Arm, as_sample, check_times, default_horizon
 from survquery.study.evaluation.fits import Fits
 from survquery.study.evaluation.words import count, show_span
 
@@ -20,13 +22,16 @@ if TYPE_CHECKING:
 
 _MIN_EVENTS = 10
 _N_FOLDS = 3
+#: No chance is given at a time that more than this share of the subjects' events could lie either side of.
+_MOSTLY_UNPLACED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
     """Each subject's ``risk`` (higher is sooner), and ``probability`` of the event by each of ``times``.
 
-    A column is NaN at a time past all follow-up. ``notes`` say which risk this is, and how far to trust it.
+    A column is NaN at a time past all follow-up, or far from every inspection. ``notes`` say which risk this
+    is, and how far to trust it.
     """
 
     times: FloatArray
@@ -53,27 +58,44 @@ def predict_risk(
     survived : float or array-like of shape (n,), optional
         Condition on being event-free at this time. NaN means no condition.
     """
-    asked, labels, unit = check_times(times), snapshot.labels, snapshot.settings.unit
-    fits = Fits(snapshot, n_jobs)
+    asked, labels = check_times(times), snapshot.labels
+    arm, fits = Arm(snapshot), Fits(snapshot, n_jobs)
     model = fits.fit(labels.answered)
     if model is None:
         raise InputError("No event has been recorded yet, so there is nothing to predict from.")
-    longest = float(labels.time.max())
     if not len(asked):
-        asked = np.array([default_horizon(as_sample(labels[labels.answered])) or longest])
+        asked = np.array([default_horizon(as_sample(labels[labels.answered])) or labels.time.max()])
     features = fits.features if X is None else Features.encode(X, fits.features.encoder)
-    recalibration, level = _recalibrate(Arm(snapshot), fits)
+    recalibration, level = _recalibrate(arm, fits)
     if recalibration is None:
         survival = model.predict_survival_function(features, asked, survived)
     else:
         survival = recalibration.survival(model, features, asked, survived)
-    notes = [_name_risk(bool(labels.other_event.any())), level]
-    if (asked > longest).any():
-        notes.append(
-            f"Nobody has been followed past {show_span(longest, unit)}, so later times are left empty."
-        )
-    probability = np.where(asked > longest, np.nan, 1 - survival)
+    empty, doubts = _doubt_times(arm, asked, recalibrated=recalibration is not None)
+    notes = [_name_risk(arm.competing), level, *doubts]
+    probability = np.where(empty, np.nan, 1 - survival)
     return Prediction(asked, model.predict(features, survived), probability, recalibration is not None, notes)
+
+
+def _doubt_times(arm: Arm, times: FloatArray, *, recalibrated: bool) -> tuple[BoolArray, list[str]]:
+    """The times at which the answers support no chance, and a sentence on those and on the doubtful."""
+    labels, unit = arm.snapshot.labels, arm.snapshot.settings.unit
+    sample = arm.sample if len(arm.sample) >= MIN_FOLLOWED else as_sample(labels[labels.answered])
+    late, unplaced = times > labels.time.max(), unplaced_share(sample, times)
+    notes = []
+    if late.any():
+        longest = show_span(labels.time.max(), unit)
+        notes.append(f"Nobody has been followed past {longest}, so later times are left empty.")
+    for time, share in zip(times[~late], unplaced[~late], strict=True):
+        chances = f"The chances by {show_span(time, unit)} are"
+        if share > MAX_UNPLACED:
+            notes.append(
+                f"{chances} {'left empty' if share > _MOSTLY_UNPLACED else 'rough'}: for about {share:.0%} "
+                "of the subjects, the answers can't tell whether the event came before or after that time."
+            )
+        elif recalibrated and not arm.reaches(time):
+            notes.append(f"{chances} rough: too few of the validation arm have been followed that long.")
+    return late | (unplaced > _MOSTLY_UNPLACED), notes
 
 
 def _name_risk(competing: bool) -> str:
