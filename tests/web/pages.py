@@ -16,6 +16,7 @@ class Page(HTMLParser):
     def __init__(self, response):
         super().__init__()
         self.status, self.html, self.headers = response.status_code, response.text, response.headers
+        self.address = response.request.full_path
         self.tags, self.forms, self.links, self.words, self._open = [], [], {}, [], None
         self.feed(self.html)
         self.text = " ".join("".join(self.words).split())

@@ -95,6 +95,11 @@ def test_a_round_by_keyboard_with_an_error_and_an_undo(tmp_path, serve, tab):
     enter(tab)
 
     expect(tab.get_by_label("Event-free")).to_be_focused()
+    tab.go_back()
+    expect(tab.get_by_role("heading", name=f"Subject {ids[1]}", exact=True)).to_be_visible()
+    expect(tab.locator(".given")).to_contain_text("Event on 2021-05-01")
+    tab.go_forward()
+    expect(tab.get_by_label("Event-free")).to_be_focused()
     for _ in range(2):
         tab.keyboard.press("Shift+Tab")
     expect(tab.get_by_role("button", name="Undo")).to_be_focused()
@@ -103,7 +108,9 @@ def test_a_round_by_keyboard_with_an_error_and_an_undo(tmp_path, serve, tab):
     expect(when).to_have_value("")
     enter(tab, "2May 2021")
     enter(tab, "5Line busy")
-    enter(tab, "7")
+    tab.locator(".facts dd").first.click()
+    tab.keyboard.type("7")
+    enter(tab)
     expect(tab.get_by_text("This list is finished")).to_be_visible()
     assert [standing(study, id) for id in ids] == [
         [f"event-free on {date.today()}"],
@@ -149,11 +156,20 @@ def test_what_was_typed_outlasts_a_visit_elsewhere_and_a_second_server(tmp_path,
     tab.goto(serve("serve", start(tmp_path, name="other.db").path))
 
     tab.goto(urljoin(address, "/"))
+    expect(tab.get_by_text("Not saved yet")).to_be_visible()
     with tab.expect_navigation():
         tab.get_by_role("button", name="Save and go on").dblclick()
     (answer,) = study.subject(ids[0]).answers
     assert (answer.outcome, answer.note, answer.by) == ("not-reached", "Half a thought", "east")
     assert tab.evaluate("sessionStorage.length") == 0
+
+    own = urljoin(address, f"/subject?id={ids[0]}")
+    tab.goto(own)
+    tab.get_by_label("Phone").fill("never saved")
+    tab.goto(own)
+    expect(tab.get_by_label("Phone")).to_have_value("never saved")
+    tab.get_by_role("button", name="Discard").click()
+    expect(tab.get_by_label("Phone")).to_have_value(study.subject(ids[0]).contact["phone"])
 
 
 def test_every_page_is_labelled_readable_and_fits_a_narrow_window(tmp_path, serve, tab):

@@ -42,6 +42,8 @@ def test_skipped_subjects_come_round_again_until_the_list_is_finished(caller, id
         (False, {"outcome": "not-reached", "call_back": "later"}, "call_back", "'later' is not a date"),
         (False, {"outcome": "note", "note": " "}, "note", "Type the note."),
         (True, {"outcome": "event", "when": "2019-01-01"}, "when", "before subject"),
+        (False, {"outcome": "not-reached", "when": "12"}, "when", "would not keep this"),
+        (True, {"outcome": "not-reached", "when": "+7"}, "when", "move it to Call back"),
         (True, {"outcome": "event", "when": "+1"}, "when", "lies in the future"),
         (True, {"outcome": "event", "when": "03/04/2021"}, "when", "Write it as year-month-day"),
     ],
@@ -76,6 +78,40 @@ def test_a_note_alone_leaves_the_subject_open(study, caller, ids):
     assert "still needs an outcome" in page.text
     assert "Ask the ward" in page.text
     assert study.worklists()[0].open == 5
+    caller.press(caller.press(page, "Save", outcome="note", note="Wrong person"), "Undo")
+    assert [note.note for note in study.worklist(1).items[0].earlier] == ["Ask the ward"]
+
+
+def test_an_address_keeps_its_subject_or_says_that_it_has_gone(study, caller, ids):
+    """Or Back and Reload would put the next subject under a caller who is still on the phone."""
+    first = caller.open()
+    second = caller.press(first, "Save", outcome="lost")
+    study.answer(id=ids[1], outcome="not-reached", by="west")
+    assert f"Subject {ids[0]} " in caller.open(first.address).text
+    assert f"Subject {ids[1]} " in caller.open(second.address).text
+
+    third = caller.open()
+    study.answer(id=ids[2], outcome="event", when=3, unasked=True)
+    page = caller.open(third.address)
+    assert "not waiting on this list any more" in page.text
+    assert f"Subject {ids[3]} " in page.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "remark"),
+    [
+        ({"outcome": "event", "when": "t"}, "choose “Event, time unknown”"),
+        ({"outcome": "lost", "call_back": "+7"}, "no list will bring the subject up"),
+        ({"outcome": "not-reached", "when": "t", "call_back": "2020-01-01"}, "due at once"),
+    ],
+)
+def test_a_likely_slip_is_pointed_out_with_its_subject(tmp_path, typed, remark):
+    study = start(tmp_path, dated=True)
+    ids, caller = study.next(2).ids, Caller(study)
+    page = caller.press(caller.open(), "Save", **typed)
+    assert re.search(f'class="notice"[^>]*>Subject {ids[0]}: Th[^<]*{remark}', page.html)
+    page = caller.press(page, "Save", outcome="not-reached", call_back="+7")
+    assert 'class="notice"' not in page.html
 
 
 def test_undo_reopens_the_subject_with_its_note_however_often_it_is_clicked(study, caller, ids):
@@ -178,6 +214,12 @@ def test_nothing_about_a_subject_tells_its_arm_reason_or_predictors(tmp_path):
         download = caller.client.get("/lists/1.csv").text
         saved = caller.press(drawn, "Save", outcome="event-free", when="5")
         shown = drawn.html + download + saved.html + caller.open("/subject", id="s0").html
-        seen.append(re.sub(r'Q\w{4}-\w{5}|csrf_token" value="[^"]*', "", shown))
+        seen.append(re.sub(r'Q\w{4}-\w{5}|(csrf_token" value|data-study)="[^"]*', "", shown))
     assert seen[0] == seen[1]
     assert not re.search(r"validation|\barm\b|risk|random|314", seen[0], re.IGNORECASE)
+
+
+def test_drafts_are_kept_by_study_and_outlast_a_restart(tmp_path, study):
+    other = start(tmp_path, name="other.db")
+    keys = [dict(Caller(served).open().tags)["body"]["data-study"] for served in (study, study, other)]
+    assert keys[0] == keys[1] != keys[2]

@@ -70,6 +70,20 @@ def test_each_caller_works_through_their_own_part(tmp_path):
     assert "2 of 4 answered" in caller.open(page.links["See the other parts"]).text
 
 
+def test_a_new_caller_gives_a_name_before_starting_on_a_shared_list(tmp_path):
+    study = start(tmp_path)
+    worklist, caller = study.next(4, split=["east", "west"]), Caller(study, name=None)
+    page = caller.open()
+    assert "shared between east, west" in page.text
+    page = caller.press(page, "Use", by="West")
+    assert f"Subject {worklist.of('west').ids[0]} " in page.text
+    assert "to call" not in page.text
+
+    theirs = worklist.of("east").ids[1]
+    page = caller.open(caller.open("/subject", id=theirs, list=1).links["Back to worklist 1"])
+    assert f"Subject {theirs} For east to call" in page.text
+
+
 def test_cancelling_frees_the_open_queries(study, caller):
     page = caller.press(caller.press(caller.open(), "Save", outcome="lost"), "Cancel")
     assert "frees 4 subjects" in page.text

@@ -50,24 +50,29 @@ def test_slow_figures_hold_up_neither_the_page_nor_an_answer(study, caller, ids,
 
 def test_figures_never_move_with_news_of_a_few_subjects(tmp_path):
     """Or one answer and a look at this page would show whether its subject is in the validation arm."""
-    study = start(tmp_path, 30, validation_share=1)
-    ids, caller = study.next(14).ids, Caller(study)
+    study = start(tmp_path, 40, validation_share=1)
+    ids, caller = study.next(24).ids, Caller(study)
 
     def shown():
         text = caller.open("/progress").text
         return re.search(r"(\d+) have follow-up", text)[1], "held" in text, "The last few answers" in text
 
     assert shown() == ("0", False, False)
-    unlisted = next(f"s{i}" for i in range(30) if f"s{i}" not in ids)
+    unlisted = next(f"s{i}" for i in range(40) if f"s{i}" not in ids)
     (notice,) = study.answer(id=unlisted, outcome="event", when=4, unasked=True).recorded
     assert shown() == ("0", False, True)
     study.undo(notice.answer)
+    # A renewal at 20 would leave only four for the one that finishes the list.
+    expected = {9: 0, 10: 10, 20: 10, 23: 10, 24: 24}
     for number, id in enumerate(ids, start=1):
-        (last,) = study.answer(id=id, outcome="event-free", when=4).recorded
-        if number in (9, 10, 13, 14):
-            assert shown() == (str({9: 0, 13: 10}.get(number, number)), False, number in (9, 13))
-    study.undo(last.answer)
-    assert shown() == ("14", False, True)
+        study.answer(id=id, outcome="event-free", when=4)
+        if number in expected:
+            assert shown() == (str(expected[number]), False, expected[number] < number)
+
+    (alone,) = study.next(1).ids
+    assert shown() == ("24", False, True)
+    study.answer(id=alone, outcome="event-free", when=9)
+    assert shown() == ("24", False, True)
 
 
 def test_the_budget_is_shown_even_if_the_figures_fail(caller, monkeypatch):

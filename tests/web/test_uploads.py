@@ -58,3 +58,8 @@ def test_a_large_file_is_refused(caller, size):
     page = upload(caller, b"x" * size)
     assert page.status == 413
     assert "up to 10 MB" in page.text
+
+
+def test_the_wrong_file_is_explained_without_flags(caller):
+    assert upload(caller, b"id,age\ns1,50\n").error("file").endswith("or choose the filled list.")
+    assert "Is this the right file" in upload(caller, b"id,outcome,time\nstranger,event,3\n").text

@@ -48,6 +48,7 @@ class Checker:
         self._check_labels()
         self._remark_on_restored()
         self._remark_on_call_dates()
+        self._remark_on_call_backs()
 
     def _skip_repeats(self) -> None:
         sheet, ledger = self.sheet, self.ledger
@@ -124,6 +125,23 @@ class Checker:
             since[answers["kind"][since] == Kind.LOST],
             "'lost' has a date since the list was drawn, and counts as event-free until then. If that is "
             "only the day of the attempt, undo the answer and leave the date blank.",
+        )
+
+    def _remark_on_call_backs(self) -> None:
+        """A promise to call again must not pass for kept when no list will honour it."""
+        sheet, answers = self.sheet, self.sheet.answers
+        promised = sheet.live & ~np.isnan(answers["call_back"])
+        goes_on = np.isin(answers["kind"], (Kind.EVENT_FREE, Kind.NOT_REACHED))
+        sheet.remark(
+            promised & ~goes_on,
+            "this outcome ends follow-up, so no list will bring the subject up on the call-back date.",
+        )
+        asked = np.flatnonzero(promised & goes_on & (answers["query"] > 0))
+        drawn = np.array([self.queries[number]["day"] for number in answers["query"][asked].tolist()])
+        sheet.remark(
+            asked[answers["call_back"][asked] < drawn],
+            "the call-back date is before the list was drawn, so the subject is due at once. If that is a "
+            "slip, undo the answer.",
         )
 
     def _keep_only_note(self, position: int) -> None:

@@ -1,5 +1,7 @@
 """The Flask application: its parts, and its pages of errors."""
 
+import hashlib
+
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
@@ -29,7 +31,9 @@ def create_app(study: Study, secret: str) -> Flask:
     app.jinja_env.filters.update(
         plain=wording.plain, count=counted, capital=wording.capital, spoken=wording.spoken
     )
-    app.jinja_env.globals.update(study_name=study.path.stem, outcomes=wording.CHOICES)
+    # Studies take turns on one port, and may share IDs, so each keeps its drafts under a key of its own.
+    key = hashlib.sha256(bytes(study.path.resolve())).hexdigest()[:12]
+    app.jinja_env.globals.update(study_name=study.path.stem, study_key=key, outcomes=wording.CHOICES)
     protect(app, secret)
     app.before_request(remember_caller)
     for part in (lists, calls, subjects, uploads, progress):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, Self
 
-from flask import Blueprint, redirect, render_template, request, send_file, session, url_for
+from flask import Blueprint, flash, redirect, render_template, request, send_file, session, url_for
 from flask.typing import ResponseReturnValue
 
 from survquery.study import Worklist
@@ -12,7 +12,7 @@ from survquery.study.worklists import Item
 from survquery.web import subjects
 from survquery.web.forms import Form, save_answer, withdrawn_answer
 from survquery.web.lists import LIST
-from survquery.web.site import site
+from survquery.web.site import caller, site
 
 pages = Blueprint("calls", __name__)
 
@@ -29,11 +29,14 @@ class Queue:
 
     @classmethod
     def read(cls, number: int) -> Self:
-        """The part that the address names, or else the one in the caller's own name."""
+        """The part that has the address's query, or that it names, or else the one in the caller's name."""
         worklist = site().study.worklist(number)
         parts = sorted({item.caller for item in worklist.items} - {""})
         wanted = request.args.get("part", session.get("name", "")).casefold()
         part = next((part for part in parts if part.casefold() == wanted), "")
+        if part:
+            code = request.args.get("query")
+            part = next((item.caller for item in worklist.items if item.code == code), part)
         return cls(worklist.of(part) if part else worklist, parts, part)
 
     def find(self, code: str | None) -> Item | None:
@@ -56,8 +59,16 @@ class Queue:
 @pages.get(LIST)
 def show(number: int) -> ResponseReturnValue:
     queue, asked = Queue.read(number), request.args
-    saved = queue.find(asked.get("saved"))
-    item = queue.find(asked.get("query")) or queue.open_after(saved)
+    if queue.parts and not (caller() or "part" in asked or "query" in asked) and queue.open_after(None):
+        # Or callers who have not yet given their names would all start on the same subject.
+        return redirect(url_for("lists.name", list=number))
+    saved, item = queue.find(asked.get("saved")), queue.find(asked.get("query"))
+    if item is None:
+        if "query" in asked:
+            flash("The subject that you had open is not waiting on this list any more.")
+        if following := queue.open_after(saved):
+            # The address names the subject, so that Back and Reload never put another in the form.
+            return redirect(queue.link(saved=saved.code if saved else None, query=following.code))
     form = Form()
     if item and (undone := asked.get("undone", type=int)):
         form = withdrawn_answer(site().study.subject(item.id), undone)
@@ -67,9 +78,9 @@ def show(number: int) -> ResponseReturnValue:
 @pages.post(LIST)
 def answer(number: int) -> ResponseReturnValue:
     id, code = request.args["id"], request.args["query"]
-    form, only_note = save_answer(id, code)
+    form, note = save_answer(id, code)
     if not form.refused:
-        stay: dict[str, Any] = {"query": code, "noted": 1} if only_note else {}
+        stay: dict[str, Any] = {} if note is None else {"query": code, "noted": note}
         return redirect(
             url_for(".show", number=number, part=request.args.get("part"), saved=code, **stay), 303
         )

@@ -29,24 +29,26 @@ def load_models() -> None:
 class _Basis:
     """What a set of figures rests on."""
 
-    today: int
     settings: Settings
-    finished: frozenset[int]
+    drawn: int
+    waiting: int
     answers: Answers
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
         lists, answers = snapshot.worklists, snapshot.answers
-        finished = frozenset(lists["number"][lists["open"] == 0].tolist())
-        return cls(snapshot.today, snapshot.settings, finished, answers[answers["kind"] != Kind.NOTE])
+        told = answers[answers["kind"] != Kind.NOTE]
+        return cls(snapshot.settings, int(lists["queries"].sum()), int(lists["open"].sum()), told)
 
     def singles_out(self, before: Self) -> bool:
-        """Whether all that is new is answers about a few subjects."""
-        if (self.today, self.settings) != (before.today, before.settings) or self.finished - before.finished:
+        """Whether all that is new is about a few subjects, or the answers that finish the lists would be."""
+        if self.settings != before.settings:
             return False
         both = np.concatenate([before.answers, self.answers])
         differ = np.isin(both["number"], np.setxor1d(before.answers["number"], self.answers["number"]))
-        return 0 < len(np.unique(both["subject"][differ])) < FEWEST_SUBJECTS
+        news = len(np.unique(both["subject"][differ])) or abs(self.drawn - before.drawn)
+        nearly_finished = 0 < self.waiting < FEWEST_SUBJECTS
+        return 0 < news < FEWEST_SUBJECTS * (2 if nearly_finished else 1)
 
 
 @dataclass(frozen=True)

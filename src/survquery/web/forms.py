@@ -14,6 +14,7 @@ from survquery.web.site import caller, site
 from survquery.web.wording import ONLY_A_NOTE, plain
 
 _ANSWER_FIELDS = ("outcome", "when", "earliest", "call_back", "note")
+_NOT_KEPT = "“Not reached” would not keep this. Clear it, move it to Call back, or choose another outcome."
 
 
 @dataclass
@@ -56,20 +57,24 @@ def posted_version() -> int:
     return request.form.get("version", -1, type=int)
 
 
-def save_answer(id: str, code: str | None) -> tuple[Form, bool]:
-    """Record the posted answer to a query, or without one, as unasked. Also say if it was only a note."""
+def save_answer(id: str, code: str | None) -> tuple[Form, int | None]:
+    """Record the posted answer to a query, or without one, as unasked. A mere note's number comes too."""
     form, study = Form.posted(*_ANSWER_FIELDS), site().study
     typed = form.values
     only_note = typed["outcome"] in ("", ONLY_A_NOTE)
+    when = _spell_out(typed["when"]) if study.settings.dated else typed["when"]
     if typed["outcome"] == ONLY_A_NOTE and not typed["note"].strip():
         form.refuse_field("note", "Type the note.")
-        return form, only_note
+    if typed["outcome"] == "not-reached" and when.strip() not in ("", str(date.today())):
+        form.refuse_field("when", _NOT_KEPT)
+    if form.refused:
+        return form, None
     try:
         receipt = study.answer(
             code=code,
             id=id,
             outcome="" if only_note else typed["outcome"],
-            when=_spell_out(typed["when"]) if study.settings.dated else typed["when"],
+            when=when,
             earliest=typed["earliest"],
             call_back=_spell_out(typed["call_back"]),
             note=typed["note"],
@@ -81,10 +86,13 @@ def save_answer(id: str, code: str | None) -> tuple[Form, bool]:
             raise InputError("This subject is no longer in the study, so nothing was saved.")
     except SurvqueryError as error:
         form.refuse(error)
-    else:
-        for note in receipt.notes:
-            flash(plain(note))
-    return form, only_note
+        return form, None
+    for remark in receipt.notes:
+        flash(f"Subject {id}: {plain(remark, beside_field=True)}")  # It is read above the next subject.
+    if not only_note:
+        return form, None
+    told = reversed(study.subject(id).answers)
+    return form, next((note.number for note in told if note.outcome == ONLY_A_NOTE), 0)
 
 
 def withdrawn_answer(subject: SubjectView, number: int | None) -> Form:

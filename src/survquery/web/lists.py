@@ -70,6 +70,9 @@ def cancel(number: int) -> ResponseReturnValue:
 
 @pages.route("/name", methods=["GET", "POST"])
 def name() -> ResponseReturnValue:
+    worklists = site().study.worklists(open_only=True)
+    number = next((w.number for w in worklists if w.number == request.args.get("list", type=int)), None)
     if request.method == "POST" and caller():
-        return redirect(url_for(".home"), 303)
-    return render_template("name.html")
+        return redirect(url_for("calls.show", number=number) if number else url_for(".home"), 303)
+    parts = sorted({item.caller for item in site().study.worklist(number).items}) if number else []
+    return render_template("name.html", number=number, shared=list(filter(None, parts)))

@@ -43,15 +43,22 @@ _ANYWHERE = (
     (r"Name the decimal mark with --decimal.*", "Write it without a mark for thousands, or add a decimal."),
     (r" ?No event is known yet[^.]*\.", ""),  # Callers are not told how subjects are picked.
     (r"Name one with --sheet\.", "Save a copy with only the sheet that has the answers."),
+    (r", or if all rows have one outcome, give it, as in --outcome event", ", or choose the filled list"),
+    (r"Change it with `survquery update`", "Change it on the subject's page"),
+    (r"; `survquery reprint` shows it", "; the list's download has it"),
+    (r"but --decimal says that the mark is", "but the study's decimal mark is"),
 )
 _BESIDE_A_FIELD = (
-    (r"^The new details, row 2: ", ""),
+    (r"^(?:The new details, row 2|Note): ", ""),
     (r"^the outcome is blank.*", "Choose an outcome."),
     (r"^'[\w-]+' needs a (\w+), in the column.*", r"This outcome needs a \1."),
     (r"^column '\w+' holds (.*?), which ", r"\1 "),
     (r"^column '\w+' holds ", "This is "),
     (r"^'earliest' bounds an event.*", "This is only for an event. Clear it, or choose another outcome."),
     (r"the row says", "you entered"),
+    (r", and that it is in the right row", ", and that this is the right subject"),
+    (r"use event-by", "choose “Event, time unknown”"),
+    (r"undo it and mend the file", "undo it"),
 )
 
 

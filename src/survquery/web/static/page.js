@@ -2,7 +2,10 @@
 "use strict";
 
 function addOutcomeKeys(group) {
-  group.addEventListener("keydown", (event) => {
+  // A click on the phone number takes the cursor out of the form, and the keys must still work.
+  const awaited = group.querySelector("[autofocus]") && !("refused" in group.form.dataset);
+  document.addEventListener("keydown", (event) => {
+    if (!group.contains(event.target) && !(awaited && event.target === document.body)) return;
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const choice = [...group.elements].find((radio) => radio.dataset.key === event.key);
     if (!choice) return;
@@ -19,15 +22,29 @@ function addOutcomeKeys(group) {
   });
 }
 
+const draftKey = (name) => `${document.body.dataset.study} ${name}`;
+
+// A draft must not pass for what is on record.
+function markAsDraft(form, key) {
+  const notice = Object.assign(document.createElement("div"), { className: "caution draft", role: "status" });
+  const discard = Object.assign(document.createElement("button"), { className: "quiet", textContent: "Discard" });
+  discard.addEventListener("click", () => {
+    sessionStorage.removeItem(key);
+    location.reload();
+  });
+  notice.append("Not saved yet: this is what you typed earlier.", discard);
+  form.before(notice);
+  form.closest("details")?.setAttribute("open", "");
+}
+
 // What is typed stays in this tab's storage until the server has saved it, so leaving the page loses nothing.
 function keepDraft(form) {
-  const key = form.dataset.draft;
+  const key = draftKey(form.dataset.draft);
   const refused = "refused" in form.dataset; // The server has then put back what was typed.
   const draft = JSON.parse(sessionStorage.getItem(key) ?? "{}");
-  for (const [name, value] of refused ? [] : Object.entries(draft)) {
-    if (form.elements[name]) form.elements[name].value = value;
-    form.closest("details")?.setAttribute("open", "");
-  }
+  const restored = refused ? [] : Object.entries(draft).filter(([name]) => form.elements[name]);
+  for (const [name, value] of restored) form.elements[name].value = value;
+  if (restored.some(([name]) => name !== "by")) markAsDraft(form, key);
   form.addEventListener("input", ({ target }) => {
     draft[target.name] = target.value;
     if (target.type !== "radio" && target.value === target.defaultValue && !refused) delete draft[target.name];
@@ -52,10 +69,18 @@ function submitOnce(form) {
   form.addEventListener("input", release);
 }
 
+function showShortcut(control) {
+  const modifier = /Mac/.test(navigator.platform) ? "⌃⌥" : "Alt+";
+  control.dataset.shortcut = control.accessKeyLabel || modifier + control.accessKey.toUpperCase();
+}
+
 document.documentElement.classList.add("scripted");
 document.querySelectorAll(".outcomes").forEach(addOutcomeKeys);
+document.querySelectorAll("main [accesskey]").forEach(showShortcut);
 document.querySelectorAll("form[method=post]").forEach(submitOnce);
 if (document.body.dataset.saved && performance.getEntriesByType("navigation")[0].type === "navigate") {
-  sessionStorage.removeItem(document.body.dataset.saved);
+  sessionStorage.removeItem(draftKey(document.body.dataset.saved));
 }
 document.querySelectorAll("form[data-draft]").forEach(keepDraft);
+// Back and Reload then open a refused answer's subject, where they would offer to send the form again.
+if (document.querySelector(".answer[data-refused]")?.action === location.href) history.replaceState(null, "", location.href);
