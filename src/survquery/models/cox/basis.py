@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
+from survquery._kernel import kernel
 from survquery._threads import blocks
 from survquery._types import FloatArray, IntArray
 from survquery.models.cox.likelihood import BLOCK_ROWS
@@ -26,6 +27,8 @@ N_COMPONENTS = 128
 #: A cohort's terms are kept between rounds if they take no more than this many numbers.
 _CACHED_CELLS = 20_000_000
 _KNOT_SHARES = np.linspace(0.005, 0.995, 45)
+#: A power of 2, for the search in ``_interpolate``.
+_N_KNOTS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,9 @@ class Basis:
     """
 
     expansion: Expansion
-    #: For each column of the expansion, a piecewise linear map to its scale.
-    knots: list[tuple[FloatArray, FloatArray]]
+    #: For each column of the expansion, a piecewise linear map to its scale: the places, levels and slopes
+    #: of its knots, the last repeated to fill shape (n_columns, 3, n_knots).
+    knots: FloatArray
     #: For each bend: its column, its place, and the intercept and slope that make it orthogonal to that.
     bent: IntArray
     bends: FloatArray
@@ -53,10 +57,11 @@ class Basis:
 
     @classmethod
     def _learn(cls, expansion: Expansion, values: FloatArray) -> Self:
-        knots = [_scale(column) for column in np.sort(expansion.apply(values).T)]
+        scales = [_scale(column) for column in np.sort(expansion.apply(values).T)]
+        knots = np.array([_padded(*scale) for scale in scales])
         columns = cls(expansion, knots, np.empty(0, np.intp), np.empty((3, 0)), None).columns(values)
         components = None
-        curved = np.flatnonzero([len(places) > 2 for places, _ in knots])
+        curved = np.flatnonzero([len(places) > 2 for places, _ in scales])
         if len(knots) > MAX_COLUMNS:
             components = randomized_svd(columns, min(N_COMPONENTS, len(columns)), n_iter=2, random_state=0)[
                 2
@@ -88,10 +93,9 @@ class Basis:
 
     def columns(self, values: FloatArray) -> FloatArray:
         """The expansion's columns for some encoded rows, each on its scale."""
-        columns = np.ascontiguousarray(self.expansion.apply(values).T)
-        for column, knots in zip(columns, self.knots, strict=True):
-            column[:] = np.interp(column, *knots)
-        return columns.T
+        columns = self.expansion.apply(values)
+        _interpolate(columns, self.knots)
+        return columns
 
     def terms(self, features: Features) -> FloatArray:
         """Shape (n, n_terms), with a mean of about 0 in the cohort."""
@@ -125,3 +129,23 @@ def _scale(ordered: FloatArray) -> tuple[FloatArray, FloatArray]:
         return (levels - mapped.mean()) / mapped.std()
 
     return places, standardised(standardised(span) + standardised(ndtri((rank + 0.5) / (len(ordered) + 1))))
+
+
+def _padded(places: FloatArray, levels: FloatArray) -> FloatArray:
+    slopes = np.append(np.diff(levels) / np.maximum(np.diff(places), 1e-300), 0.0)
+    return np.array([places, levels, slopes]).take(np.arange(_N_KNOTS), axis=1, mode="clip")
+
+
+@kernel
+def _interpolate(columns: FloatArray, knots: FloatArray) -> None:
+    """``np.interp`` on every column, in place. A search of fixed length leaves no branch to guess."""
+    for first in range(0, len(columns), 16):
+        rows = columns[first : first + 16]
+        for column in range(len(knots)):
+            places, levels, slopes = knots[column, 0], knots[column, 1], knots[column, 2]
+            for row in range(len(rows)):
+                value, knot = max(rows[row, column], places[0]), 0
+                for bit in range(5, -1, -1):
+                    half = 1 << bit
+                    knot += half * (places[knot + half] <= value)
+                rows[row, column] = slopes[knot] * (value - places[knot]) + levels[knot]
