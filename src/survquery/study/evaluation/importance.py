@@ -12,6 +12,8 @@ from survquery.models import Features
 from survquery.study.evaluation.judging import Judge
 
 _SUBJECTS = 1000
+#: Of many columns, this many are shortlisted on fewer subjects.
+_SHORTLIST, _SHORTLIST_SUBJECTS = 40, 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ def rank_predictors(judge: Judge, n: int = 10) -> list[Importance]:
     rng = np.random.default_rng(judge.arm.snapshot.settings.seed)
     some = cohort[rng.permutation(len(cohort))[:_SUBJECTS]]
     risk = model.predict(some)
+    columns = np.arange(cohort.shape[1])
 
     def shuffled_risk(features: Features, column: int) -> FloatArray:
         values = features.values
@@ -55,10 +58,16 @@ def rank_predictors(judge: Judge, n: int = 10) -> list[Importance]:
         )
         return Estimate(fall, fall - reach, fall + reach) if np.isfinite(fall) else before.estimate()
 
-    agreement = [kendalltau(risk, shuffled_risk(some, column)).statistic for column in range(cohort.shape[1])]
-    reordered = (1 - np.nan_to_num(agreement, nan=1.0)) / 2
+    def reordered(n_subjects: int) -> FloatArray:
+        risks = (shuffled_risk(some[:n_subjects], column) for column in columns.tolist())
+        agreement = [kendalltau(risk[:n_subjects], shuffled).statistic for shuffled in risks]
+        return (1 - np.nan_to_num(agreement, nan=1.0)) / 2
+
+    if len(columns) > _SHORTLIST:
+        columns = np.argsort(-reordered(_SHORTLIST_SUBJECTS), kind="stable")[:_SHORTLIST]
+    shares = reordered(_SUBJECTS)
     return [
-        Importance(cohort.encoder.name(column), float(reordered[column]), loss(column))
-        for column in np.argsort(-reordered, kind="stable")[:n]
-        if reordered[column] > 1e-9
+        Importance(cohort.encoder.name(columns[place]), float(shares[place]), loss(columns[place]))
+        for place in np.argsort(-shares, kind="stable")[:n]
+        if shares[place] > 1e-9
     ]
