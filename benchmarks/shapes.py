@@ -1,4 +1,4 @@
-"""Generated cohorts of awkward shapes. The plain one has 20 numeric columns, and all its times are distinct."""
+"""Generated cohorts of awkward shapes. The plain one has 20 numeric columns, and no tied times."""
 
 import numpy as np
 import pandas as pd

@@ -11,6 +11,7 @@ import click
 
 from survquery import tables
 from survquery.errors import InputError, SurvqueryError
+from survquery.tables.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,11 +96,6 @@ def say(message: str) -> None:
         click.echo(message, err=True)
 
 
-def count(n: int, noun: str, plural: str = "") -> str:
-    """A number with its noun."""
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
-
-
 def print_json(value: Any) -> None:
     """Print plain values as JSON."""
     click.echo(json.dumps(value, indent=2, allow_nan=False))
@@ -141,7 +137,7 @@ def write_result(frame: "pd.DataFrame", out: Path | None) -> None:
         print_table(frame)
     else:
         tables.write_table(frame, out, private=True)
-        say(f"Wrote {count(len(frame), 'subject')} to {out}.")
+        say(f"Wrote {counted(len(frame), 'subject')} to {out}.")
 
 
 def name_list_files(out: Path | None, callers: Sequence[str]) -> dict[str, Path]:
@@ -172,7 +168,7 @@ def hand_out(study: Path, worklist: "Worklist", files: dict[str, Path]) -> None:
             raise InputError(
                 f"{file} could not be written: {error}{again if worklist.number else ''}"
             ) from error
-        say(f"Wrote {count(len(part), 'subject')} to {file}.")
+        say(f"Wrote {counted(len(part), 'subject')} to {file}.")
 
 
 def describe_budget(budget: dict[str, Any]) -> str:

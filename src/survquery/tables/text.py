@@ -61,6 +61,6 @@ def listing(items: Iterable[object], *, limit: int = 30) -> str:
     return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """``1 event``, or ``1,200 events``."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

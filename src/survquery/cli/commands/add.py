@@ -5,6 +5,7 @@ import click
 
 from survquery.cli import studies
 from survquery.cli.columns import file_options
+from survquery.tables.text import counted
 
 
 @click.command()
@@ -24,4 +25,4 @@ def command(path: Path, cohort: Path, follow_up: str | None, dry_run: bool, **op
     """
     study = studies.open_study(path)
     added = study.add(cohort, follow_up=follow_up or studies.ask_how_gathered, dry_run=dry_run, **options)
-    studies.say(f"{'Would add' if dry_run else 'Added'} {studies.count(added, 'subject')}.")
+    studies.say(f"{'Would add' if dry_run else 'Added'} {counted(added, 'subject')}.")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from survquery.cli import studies
+from survquery.tables.text import counted
 
 
 @click.command()
@@ -20,5 +21,5 @@ def command(path: Path, worklist: int, by: str | None) -> None:
     """
     study = studies.open_study(path)
     cancelled = study.cancel(worklist, by=by)
-    studies.say(f"Cancelled {studies.count(cancelled, 'open query', 'open queries')} of worklist {worklist}.")
+    studies.say(f"Cancelled {counted(cancelled, 'open query', 'open queries')} of worklist {worklist}.")
     studies.say(studies.describe_budget(study.budget()._asdict()))

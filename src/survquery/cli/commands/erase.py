@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from survquery.cli import studies
+from survquery.tables.text import counted
 
 
 @click.command()
@@ -27,7 +28,7 @@ def command(path: Path, subjects: tuple[str, ...], named: tuple[str, ...], yes: 
         click.confirm(f"Erase {', '.join(ids)} for good?", abort=True, err=True)
     study.erase(*ids, by=by)
     studies.say(
-        f"Erased {studies.count(len(ids), 'subject')} from {path}. "
+        f"Erased {counted(len(ids), 'subject')} from {path}. "
         "Backups, worklists, exports and the cohort file still hold their data."
     )
     if study.worklists(open_only=True):

@@ -5,6 +5,7 @@ import click
 from survquery import tables
 from survquery.cli import studies
 from survquery.errors import InputError
+from survquery.tables.text import counted
 
 
 @click.command()
@@ -38,7 +39,7 @@ def command(
     ids = _read_ids(include, study.settings.id_column) if include else []
     worklist = study.next(n, include=ids, split=callers, as_of=as_of, by=by)
     if len(worklist):
-        studies.say(f"Worklist {worklist.number} has {studies.count(len(worklist), 'subject')}.")
+        studies.say(f"Worklist {worklist.number} has {counted(len(worklist), 'subject')}.")
     studies.say(worklist.note)
     studies.hand_out(path, worklist, files)
     studies.say(studies.describe_budget(study.budget()._asdict()))

@@ -8,6 +8,7 @@ import click
 from survquery import tables
 from survquery.cli import studies
 from survquery.cli.columns import file_options
+from survquery.tables.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,14 +75,12 @@ def _summary(receipt: "Receipt", dry_run: bool) -> str:
     outcomes = Counter(change.outcome for change in receipt.recorded)
     kinds = f" ({', '.join(f'{n:,} {outcome}' for outcome, n in outcomes.most_common())})" if outcomes else ""
     verb = "Would record" if dry_run else "Recorded"
-    sentences = [f"{verb} {studies.count(len(receipt.recorded), 'answer')}{kinds}."]
+    sentences = [f"{verb} {counted(len(receipt.recorded), 'answer')}{kinds}."]
     rest = {"recorded before": receipt.unchanged, "blank": receipt.blank, "refused": len(receipt.refused)}
     if any(rest.values()):
         sentences.append(f"Other rows: {', '.join(f'{n:,} {state}' for state, n in rest.items() if n)}.")
     if receipt.implied:
-        sentences.append(
-            f"The source also brings {studies.count(receipt.implied, 'other subject')} up to date."
-        )
+        sentences.append(f"The source also brings {counted(receipt.implied, 'other subject')} up to date.")
     return " ".join(sentences)
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from survquery.cli import studies
+from survquery.tables.text import counted
 
 
 def _refuse_ids(context: click.Context, _: click.Parameter, words: tuple[str, ...]) -> list[int]:
@@ -38,7 +39,7 @@ def command(path: Path, answers: list[int], action: int | None, reason: str, by:
     """
     study = studies.open_study(path)
     withdrawn = study.undo(*answers, action=action, reason=reason, by=by)
-    studies.say(f"Withdrew {studies.count(withdrawn, 'answer')}.")
+    studies.say(f"Withdrew {counted(withdrawn, 'answer')}.")
     for subject in study.subjects_of(*answers):
         for answer in subject.answers:
             if answer.number in answers:

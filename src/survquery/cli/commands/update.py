@@ -5,6 +5,7 @@ import click
 
 from survquery.cli import studies
 from survquery.cli.columns import file_options
+from survquery.tables.text import counted
 
 _CLEARABLE = ("budget", "end", "max-follow-up", "min-gap", "retry-after", "validation-effort")
 
@@ -67,4 +68,4 @@ def command(
         changed = study.update_subject(id, changes, date_order=date_order, by=by)
     else:
         changed = study.update_subjects(file, sheet=sheet, decimal=decimal, date_order=date_order, by=by)
-    studies.say(f"Changed {studies.count(changed, 'detail')}.")
+    studies.say(f"Changed {counted(changed, 'detail')}.")

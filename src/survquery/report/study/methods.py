@@ -4,8 +4,9 @@ from survquery import __version__
 from survquery.metrics.estimates import estimator_name
 from survquery.study.answers import Source, is_held
 from survquery.study.evaluation import Evaluation
-from survquery.study.evaluation.words import count, show_span
+from survquery.study.evaluation.words import show_span
 from survquery.study.snapshot import Snapshot
+from survquery.tables.text import counted
 
 _MODELS = {
     "default": "a blend of a penalised Cox model and a random survival forest",
@@ -19,22 +20,23 @@ def describe_methods(snapshot: Snapshot, evaluation: Evaluation) -> str:
     """Sentences to adapt for a paper. Each is there only if it is true of this study."""
     settings, arm = snapshot.settings, evaluation.arm
     lists = int((snapshot.worklists["queries"] > 0).sum())
-    made = f", making {count(int(snapshot.attempts.sum()), 'query', 'queries')} in {count(lists, 'worklist')}"
+    queries = counted(int(snapshot.attempts.sum()), "query", "queries")
+    made = f", making {queries} in {counted(lists, 'worklist')}"
     sentences = [
-        f"We followed up a cohort of {count(len(snapshot), 'subject')} with survquery {__version__}"
+        f"We followed up a cohort of {counted(len(snapshot), 'subject')} with survquery {__version__}"
         f"{made * bool(lists)}."
     ]
     if arm.subjects:
         queried = ", and queried in order of the time since the last attempt" * bool(lists)
         sentences.append(
-            f"At enrolment, {count(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were "
+            f"At enrolment, {counted(arm.subjects, 'subject')} ({arm.subjects / len(snapshot):.0%}) were "
             f"assigned at random to a validation arm{queried}."
         )
     if snapshot.attempts[~snapshot.arm].any():
         how = _PLAIN_RULES.get(settings.strategy, f"by active learning (strategy “{settings.strategy}”)")
         sentences.append(f"{'The other subjects' if arm.subjects else 'Subjects'} were selected {how}.")
         sentences += ["Worklists showed neither arm nor risk."] * bool(arm.subjects)
-    model, predictors = _MODELS.get(settings.model, settings.model), count(snapshot.X.shape[1], "predictor")
+    model, predictors = _MODELS.get(settings.model, settings.model), counted(snapshot.X.shape[1], "predictor")
     sentences += [f"The model was {model} on {predictors}.", *_sources(snapshot)]
     return " ".join(sentences + (_estimates(evaluation) if arm.subjects else [_NO_ESTIMATES]))
 
@@ -63,7 +65,7 @@ def _estimates(evaluation: Evaluation) -> list[str]:
         )
         sentences.append(
             f"{what} was estimated in the validation arm alone ({arm.answered:,} with follow-up, "
-            f"{count(arm.events, 'event')}) by {estimator_name(evaluation.judge.arm.sample)}, "
+            f"{counted(arm.events, 'event')}) by {estimator_name(evaluation.judge.arm.sample)}, "
             f"with 95% {intervals}."
         )
         if arm.lost + arm.not_reached:

@@ -10,7 +10,8 @@ from survquery.study.evaluation.arm import MIN_FOLLOWED
 from survquery.study.evaluation.gain import last_doubling, project
 from survquery.study.evaluation.judging import CurvePoint, Judge
 from survquery.study.evaluation.outlook import Outlook
-from survquery.study.evaluation.words import count, show_amount, show_span
+from survquery.study.evaluation.words import show_amount, show_span
+from survquery.tables.text import counted
 
 Verdict = Literal["go on", "wait", "stop"]
 
@@ -106,9 +107,9 @@ def _likely_gain(judge: Judge, outlook: Outlook) -> tuple[float | None, str]:
     days = _USUAL_WAIT if outlook.days_left is None else max(outlook.days_left, 0)
     gain = project(doubling, events, outlook.training_events(left, days))
     soon = project(doubling, events, outlook.training_events(size))
-    rest = f"The {count(left, 'query', 'queries')} that the budget still buys"
+    rest = f"The {counted(left, 'query', 'queries')} that the budget still buys"
     if snapshot.budget.left is None:
-        rest = f"Asking the {count(left, 'open subject')} once more"
+        rest = f"Asking the {counted(left, 'open subject')} once more"
     sentence = f"{rest} should add {_show_gain(gain)} to the model's concordance."
     if size < left:
         sentence += f" A next list of {size:,} should add {_show_gain(soon)}."
@@ -142,7 +143,7 @@ def _reserve(outlook: Outlook, horizon: float) -> tuple[float, str]:
     if not behind:
         return 0.0, ""
     goal = f"to {show_span(horizon, settings.unit)}" if np.isfinite(horizon) else "once more"
-    task = f"follow {count(behind, 'subject')} of the validation arm {goal}"
+    task = f"follow {counted(behind, 'subject')} of the validation arm {goal}"
     if not need:
         return 0.0, f"It costs nothing to {task}."
     if budget.left is None or need <= budget.left:

@@ -6,7 +6,7 @@ import numpy as np
 
 from survquery.study.answers import Source
 from survquery.study.evaluation.arm import Arm
-from survquery.study.evaluation.words import count
+from survquery.tables.text import counted
 
 if TYPE_CHECKING:
     from survquery.study.snapshot import Snapshot
@@ -41,7 +41,7 @@ def find_cautions(arm: Arm) -> list[str]:
         )
     if waiting := int(snapshot.worklists["open"].sum()):
         notes.append(
-            f"The figures are provisional, with {count(waiting, 'query', 'queries')} still open: "
+            f"The figures are provisional, with {counted(waiting, 'query', 'queries')} still open: "
             "bad news and good news seldom come back at the same speed."
         )
     if counts.held:

@@ -10,7 +10,8 @@ from survquery.study.evaluation.arm import Arm, ArmCounts, SurvivalAt, check_tim
 from survquery.study.evaluation.cautions import find_cautions
 from survquery.study.evaluation.fits import Fits
 from survquery.study.evaluation.judging import Judge
-from survquery.study.evaluation.words import count, show_span
+from survquery.study.evaluation.words import show_span
+from survquery.tables.text import counted
 
 if TYPE_CHECKING:
     from survquery.study.snapshot import Snapshot
@@ -63,10 +64,10 @@ class Evaluation:
         arm = self.arm
         if not arm.subjects:
             return "This study has no validation arm."
-        others = f" and {count(arm.other_events, 'other event')}" if arm.other_events else ""
+        others = f" and {counted(arm.other_events, 'other event')}" if arm.other_events else ""
         return (
-            f"Of the {count(arm.subjects, 'subject')} in the random validation arm, {arm.answered:,} have "
-            f"follow-up that counts, with {count(arm.events, 'event')}{others}; {arm.lost:,} lost, "
+            f"Of the {counted(arm.subjects, 'subject')} in the random validation arm, {arm.answered:,} have "
+            f"follow-up that counts, with {counted(arm.events, 'event')}{others}; {arm.lost:,} lost, "
             f"{arm.not_reached:,} not reached."
         )
 

@@ -15,7 +15,8 @@ from survquery.models import Features
 from survquery.models.recalibration import Recalibration
 from survquery.study.evaluation.arm import MIN_FOLLOWED, Arm, as_sample, check_times, default_horizon
 from survquery.study.evaluation.fits import Fits
-from survquery.study.evaluation.words import count, show_span
+from survquery.study.evaluation.words import show_span
+from survquery.tables.text import counted
 
 if TYPE_CHECKING:
     from survquery.study.snapshot import Snapshot
@@ -121,5 +122,5 @@ def _recalibrate(arm: Arm, fits: Fits) -> tuple[Recalibration | None, str]:
         survival[unseen] = model.predict_survival_function(fits.features[arm.rows[unseen]], ends)
     return Recalibration.fit(arm.sample, ends, survival), (
         f"The model learnt from both arms, and is recalibrated on the validation arm "
-        f"({count(len(arm.rows), 'subject')}, {count(arm.counts.events, 'event')})."
+        f"({counted(len(arm.rows), 'subject')}, {counted(arm.counts.events, 'event')})."
     )

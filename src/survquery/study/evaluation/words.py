@@ -1,5 +1,7 @@
 """Numbers as a sentence needs them."""
 
+from survquery.tables.text import counted
+
 
 def show_span(time: float, unit: str) -> str:
     """Such as ``365 days``, or ``time 2.5`` where the unit is not known."""
@@ -11,9 +13,4 @@ def show_amount(amount: float, in_money: bool) -> str:
     """A part of the budget."""
     if in_money:
         return f"{amount:,.{2 if 0 < amount < 10 else 0}f} of the budget"
-    return count(round(amount), "query", "queries")
-
-
-def count(n: int, noun: str, plural: str = "") -> str:
-    """A number with its noun."""
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+    return counted(round(amount), "query", "queries")
