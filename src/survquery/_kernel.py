@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +32,23 @@ def subkernel(function: Function) -> Function:
     compiles and on each call.
     """
     return numba.njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
+
+
+@intrinsic
+def advance(typing: Any, position: Any, step: Any, condition: Any) -> Any:
+    """``position + step if condition else position``, for a binary search within a kernel.
+
+    LLVM turns that into a branch, which a search guesses wrongly half the time, unless it is told so.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start, length, chosen = arguments
+        moved = builder.add(start, context.cast(builder, length, step, position))
+        choice = builder.select(chosen, moved, start)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return position(position, step, numba.boolean), generate
 
 
 class _CompileNotice(event.Listener):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from survquery._kernel import kernel
+from survquery._kernel import advance, kernel
 from survquery._types import FloatArray, IntArray
 
 
@@ -39,7 +39,7 @@ def _sum_ranks(
             low, span = cell_start[cell], cell_start[cell + 1] - cell_start[cell]
             while span > 2:
                 half = span >> 1
-                low += half * (distinct[np.uint64(low + half - 1)] <= risk)
+                low = advance(low, half, distinct[np.uint64(low + half - 1)] <= risk)
                 span -= half
             low += distinct[np.uint64(low)] <= risk
             low += distinct[np.uint64(low)] <= risk

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
-from survquery._kernel import kernel
+from survquery._kernel import advance, kernel
 from survquery._threads import blocks
 from survquery._types import FloatArray, IntArray
 from survquery.models.cox.likelihood import BLOCK_ROWS
@@ -147,5 +147,5 @@ def _interpolate(columns: FloatArray, knots: FloatArray) -> None:
                 value, knot = max(rows[row, column], places[0]), 0
                 for bit in range(5, -1, -1):
                     half = 1 << bit
-                    knot += half * (places[knot + half] <= value)
+                    knot = advance(knot, half, places[knot + half] <= value)
                 rows[row, column] = slopes[knot] * (value - places[knot]) + levels[knot]

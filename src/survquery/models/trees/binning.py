@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from survquery._kernel import kernel
+from survquery._kernel import advance, kernel
 from survquery._threads import blocks, map_threads
 from survquery._types import BoolArray, FloatArray, IntArray
 
@@ -74,8 +74,9 @@ def _bin_column(
         codes[i] = 0
     span = n_bins
     while span > 1:
-        half = np.uint16(span // 2)
+        half = np.uint64(span // 2)
         for i in range(len(codes)):
-            codes[i] += half * np.uint16(bounds[codes[i] + half, 0] <= column[i])
+            code = np.uint64(codes[i])
+            codes[i] = advance(code, half, bounds[code + half, 0] <= column[i])
         span -= span // 2
     return n_bins

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from survquery._kernel import kernel, subkernel
+from survquery._kernel import advance, kernel, subkernel
 from survquery._threads import blocks, map_threads
 from survquery._types import FloatArray, IntArray
 from survquery.models.trees.layout import CATEGORICAL, MISSING_GOES_RIGHT, TEST_BITS, Trees
@@ -104,7 +104,7 @@ def _first_jump_from(jump_time: Leaves, start: int, stop: int, position: int) ->
     span = stop - start
     while span > 1:
         half = span >> 1
-        start += half * (jump_time[np.uint64(start + half - 1)] < position)
+        start = advance(start, half, jump_time[np.uint64(start + half - 1)] < position)
         span -= half
     return start + (span > 0 and jump_time[np.uint64(start)] < position)
 
