@@ -1,7 +1,7 @@
 """The kinds of answer, where they come from, and the labels that they add up to."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from sqlite3 import Connection
 from typing import Any, TypeAlias
@@ -92,6 +92,12 @@ def read_answers(db: Connection, subjects: IntArray | None = None, *, withdrawn:
         f"WHERE withdrawn IS {'NOT ' * withdrawn}NULL {only} ORDER BY number"
     )
     return np.fromiter(plain_rows(db, sql, *parameters), dtype=ANSWER)
+
+
+def subjects_with(db: Connection, numbers: Iterable[int]) -> list[int]:
+    """The keys of the subjects who have the answers with these numbers."""
+    sql = f"SELECT DISTINCT subject FROM answer WHERE number {IN_LIST}"
+    return [subject for (subject,) in db.execute(sql, (as_list(numbers),))]
 
 
 def write_answers(db: Connection, action: int, answers: Answers, notes: list[str] | None = None) -> None:

@@ -1,9 +1,8 @@
-"""Withdrawing answers, changing details and settings, and erasing people."""
+"""Changing settings and subjects' details, with a log of each old and new value."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +13,11 @@ from survquery._types import IntArray
 from survquery.errors import InputError, unknown_name
 from survquery.study.answers import read_answers
 from survquery.study.clock import to_date, to_day
-from survquery.study.database import IN_LIST, as_list, compact, log_action, scalar, transaction
+from survquery.study.database import scalar
 from survquery.study.enrolment import read_costs, read_entries
 from survquery.study.follow_up import GATHERED, check_alike
-from survquery.study.matching import find_subject
-from survquery.study.predictors import change_predictor, forget_unused_levels, read_schema
-from survquery.study.problems import StudyFileError
-from survquery.study.queries import cancel_queries, close_overtaken_queries, refresh_results, release_queries
+from survquery.study.ids import find_subjects, unknown_id
+from survquery.study.predictors import change_predictor, read_schema
 from survquery.study.recording import update_open_lists
 from survquery.study.settings import CHANGEABLE, Settings, check_learner, read_budget
 
@@ -28,37 +25,6 @@ if TYPE_CHECKING:
     from survquery.tables import Table
 
 _LOG_CHANGE = "INSERT INTO change VALUES (NULL, ?, ?, ?, ?, ?)"
-
-
-def find_answers(db: Connection, numbers: Sequence[int], action: int | None) -> list[int]:
-    """The answers with these numbers, and those of an action that still stand."""
-    found = [int(number) for number in numbers]
-    if action is not None:
-        sql = "SELECT number FROM answer WHERE action = ? AND withdrawn IS NULL"
-        found += [number for (number,) in db.execute(sql, (action,))]
-    if not found:
-        raise InputError(
-            "There is no answer to withdraw. `survquery history` shows answers and their numbers."
-        )
-    return list(dict.fromkeys(found))
-
-
-def withdraw_answers(db: Connection, action: int, today: int, numbers: Sequence[int], reason: str) -> None:
-    """Mark answers as withdrawn, and put their queries back as they were."""
-    sql = f"SELECT number, subject, query, withdrawn FROM answer WHERE number {IN_LIST}"
-    answers = {row["number"]: row for row in db.execute(sql, (as_list(numbers),))}
-    for number in numbers:
-        if number not in answers:
-            raise InputError(f"There is no answer {number}. `survquery history` shows the answers' numbers.")
-        if answers[number]["withdrawn"]:
-            raise InputError(f"Answer {number} has already been withdrawn. To restore it, record it again.")
-    sql = f"UPDATE answer SET withdrawn = ?, reason = ? WHERE number {IN_LIST}"
-    db.execute(sql, (action, reason, as_list(numbers)))
-    refresh_results(db, action, [answer["query"] for answer in answers.values() if answer["query"]])
-    subjects = np.unique([answer["subject"] for answer in answers.values()])
-    release_queries(db, action, subjects)
-    close_overtaken_queries(db, action, subjects)
-    update_open_lists(db, action, today, subjects)
 
 
 def change_settings(db: Connection, action: int, changes: Mapping[str, Any]) -> Settings:
@@ -103,6 +69,17 @@ def count_starting_follow_up(db: Connection, action: int, today: int) -> None:
     if len(subjects):
         db.execute(_LOG_CHANGE, (action, None, "follow_up", "held", "checked-alike"))
         update_open_lists(db, action, today, subjects)
+
+
+def match_details(db: Connection, table: "Table", id_column: str) -> IntArray:
+    """The subject of each row in a table of new details."""
+    ids = tables.read_ids(table, id_column)
+    found = find_subjects(db, ids)
+    table.refuse(
+        (tables.Problem(i, id_column, unknown_id(db, id)) for i, id in enumerate(ids) if id not in found),
+        advice="Nothing was changed.",
+    )
+    return np.array([found[id] for id in ids], dtype=np.int64)
 
 
 def change_subjects(
@@ -161,46 +138,6 @@ def change_subject(
     return change_subjects(
         db, action, np.array([subject]), tables.read_table(frame, name="The new details"), order, clear=True
     )
-
-
-def erase_people(path: Path, ids: Sequence[str], by: str | None) -> None:
-    """Delete all that is about some people, then rewrite the file so that no stray copy is left in it."""
-    _finish_erasure(path, by)
-    with transaction(path, write=True) as db:
-        _delete_subjects(db, log_action(db, "erase", by, to_day(None), subjects=len(set(ids))), ids)
-    _finish_erasure(path, by)
-
-
-def _finish_erasure(path: Path, by: str | None) -> None:
-    """SQLite can't rewrite a file within a transaction, so the log tells whether that step is still due."""
-    with transaction(path) as db:
-        last = scalar(db, "SELECT command FROM action WHERE command IN ('erase', 'compact') ORDER BY -number")
-    if last != "erase":
-        return
-    try:
-        compact(path)
-    except StudyFileError as error:
-        raise StudyFileError(
-            f"The subjects are erased from the tables, but {path} could not be rewritten, so traces may "
-            "remain. Make room for two more copies of it, and run the same command again."
-        ) from error
-    with transaction(path, write=True) as db:
-        log_action(db, "compact", by, to_day(None))
-
-
-def _delete_subjects(db: Connection, action: int, ids: Sequence[str]) -> None:
-    """Their queries stay, tied to nobody, as money spent."""
-    subjects = as_list([find_subject(db, id) for id in ids])
-    cancel_queries(db, action, f"subject {IN_LIST}", subjects)
-    db.execute(
-        "UPDATE query SET subject = NULL, reason = '', known = NULL, answer = NULL, extra = 0, "
-        f"notice = CASE WHEN notice THEN 0 END, fixed = nullif(result, 'open') WHERE subject {IN_LIST}",
-        (subjects,),
-    )
-    for table in ("answer", "change", "predictor_values"):
-        db.execute(f"DELETE FROM {table} WHERE subject {IN_LIST}", (subjects,))
-    db.execute(f"DELETE FROM subject WHERE number {IN_LIST}", (subjects,))
-    forget_unused_levels(db)
 
 
 def _show_setting(name: str, value: Any) -> str:

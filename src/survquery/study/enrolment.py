@@ -16,10 +16,10 @@ from survquery._types import FloatArray
 from survquery.errors import InputError, unknown_name
 from survquery.study.answers import Answers, Kind, Source, write_answers
 from survquery.study.clock import to_date, to_days
-from survquery.study.database import log_action, next_number, plain_rows
+from survquery.study.database import log_action, next_number, plain_rows, scalar
 from survquery.study.drawing import assign_arm
 from survquery.study.follow_up import GATHERED, FollowUpColumns, FollowUpReader, check_alike
-from survquery.study.matching import bare_id
+from survquery.study.ids import bare_id
 from survquery.study.predictors import has_predictors, read_schema, write_predictors, write_schema
 from survquery.study.problems import name_some
 from survquery.study.settings import Settings
@@ -180,6 +180,11 @@ def read_more_subjects(db: Connection, source: Any, today: int, **options: Any) 
     new = {name: levels[name][len(old) :] for name, old in schema.levels.items()}
     cautions = [f"New in {name!r}: {name_some(added)}." for name, added in new.items() if added]
     return replace(enrolment, cautions=(*enrolment.cautions, *cautions))
+
+
+def last_cohort_change(db: Connection) -> int:
+    """The last action that could alter how :func:`read_more_subjects` reads a file."""
+    return scalar(db, "SELECT max(number) FROM action WHERE command IN ('init', 'add', 'update', 'erase')")
 
 
 def _enrolled(db: Connection, enrolment: Enrolment) -> Iterator[tuple[int, str]]:

@@ -17,8 +17,8 @@ from survquery.errors import InputError
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action, scalar, transaction
 from survquery.study.drawing import Draw, draw_worklist
+from survquery.study.ids import find_subject, read_ids
 from survquery.study.ledger import Ledger
-from survquery.study.matching import find_subject, read_ids
 from survquery.study.predictors import read_predictors
 from survquery.study.problems import name_some
 from survquery.study.queries import draw_results

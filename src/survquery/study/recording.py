@@ -13,8 +13,9 @@ from survquery.study.answers import Answers, Kind, Source, describe, has_happene
 from survquery.study.checking import Checker
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action
+from survquery.study.ids import read_ids
 from survquery.study.ledger import Ledger
-from survquery.study.matching import match_rows, read_ids
+from survquery.study.matching import match_rows
 from survquery.study.problems import Problem, RefusedError, name_some
 from survquery.study.queries import cancel_queries, refresh_results, silence_queries
 from survquery.study.settings import read_budget

@@ -5,22 +5,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
 
 from survquery import tables
 from survquery.errors import InputError
 from survquery.study import corrections
-from survquery.study.answers import Source
+from survquery.study.answers import Source, subjects_with
 from survquery.study.audit import read_history
 from survquery.study.clock import Day, to_day
-from survquery.study.database import IN_LIST, as_list, back_up, check_free, log_action, scalar, transaction
-from survquery.study.enrolment import Enrolment, Gathered, read_first_cohort, read_more_subjects
+from survquery.study.database import back_up, check_free, log_action, transaction
+from survquery.study.enrolment import (
+    Enrolment,
+    Gathered,
+    last_cohort_change,
+    read_first_cohort,
+    read_more_subjects,
+)
+from survquery.study.erasure import erase_people
 from survquery.study.follow_up import FollowUpColumns
+from survquery.study.ids import find_subject
 from survquery.study.issuing import issue_worklist
-from survquery.study.matching import find_subject, find_subjects, unknown_id
 from survquery.study.predictors import read_schema
 from survquery.study.problems import RefusedError
 from survquery.study.queries import cancel_queries
@@ -29,7 +33,8 @@ from survquery.study.results import export_table, predict_table, read_status
 from survquery.study.settings import Budget, Settings, check_learner, read_budget
 from survquery.study.sheet import Sheet, open_sheet
 from survquery.study.snapshot import Snapshot
-from survquery.study.subjects import SubjectView, check_version, read_subjects, read_version
+from survquery.study.subjects import SubjectView, check_version, find_version, read_subjects, read_version
+from survquery.study.withdrawal import find_answers, withdraw_answers
 from survquery.study.worklists import Worklist, WorklistSummary, read_worklist, summarise_worklists
 
 if TYPE_CHECKING:
@@ -149,11 +154,11 @@ class Study:
         """Enrol the subjects of a table with the first cohort's columns, and count them."""
         with transaction(self.path) as db:
             enrolment = read_more_subjects(db, cohort, to_day(as_of), **file_options)
-            last_change = _last_cohort_change(db)
+            last_change = last_cohort_change(db)
         gathered = enrolment.announce(follow_up)
         if not dry_run:
             with transaction(self.path, write=True) as db:
-                if _last_cohort_change(db) != last_change:
+                if last_cohort_change(db) != last_change:
                     enrolment = read_more_subjects(db, cohort, to_day(as_of), **file_options)
                 enrolment.store(db, "add", gathered, to_day(as_of), by)
         return len(enrolment.ids)
@@ -276,8 +281,7 @@ class Study:
         cells |= {"earliest": earliest, "note": note, "call_back": call_back}
         sheet = Sheet.of_one(cells, settings, Source.UNASKED if unasked else Source.ASKED)
         with transaction(self.path, write=True) as db:
-            subject = scalar(db, "SELECT subject FROM query WHERE code = ?", code)
-            current = read_version(db, subject or scalar(db, "SELECT number FROM subject WHERE id = ?", id))
+            current = find_version(db, code, id)
             receipt = record_sheet(
                 db, sheet, study_name=str(self.path), today=to_day(as_of), by=by, partial=True
             )
@@ -299,12 +303,12 @@ class Study:
     ) -> int:
         """Withdraw answers by number, or all those of one ``action``, and count them. They stay on record."""
         with transaction(self.path, write=True) as db:
-            numbers = corrections.find_answers(db, answers, action)
+            numbers = find_answers(db, answers, action)
             if version is not None:
-                subject = scalar(db, "SELECT subject FROM answer WHERE number = ?", numbers[0])
-                check_version(db, read_version(db, subject), version)
+                for subject in subjects_with(db, numbers[:1]):
+                    check_version(db, read_version(db, subject), version)
             today = to_day(None)
-            corrections.withdraw_answers(db, log_action(db, "undo", by, today), today, numbers, reason)
+            withdraw_answers(db, log_action(db, "undo", by, today), today, numbers, reason)
             return len(numbers)
 
     def update(self, *, follow_up: str | None = None, by: str | None = None, **changes: Any) -> Settings:
@@ -350,18 +354,8 @@ class Study:
         """Change the details that a table has filled in, by ID, and count the changes."""
         id_column = self.settings.id_column
         table = tables.read_table(source, columns=[id_column], **file_options)
-        ids = tables.read_ids(table, id_column)
         with transaction(self.path, write=True) as db:
-            found = find_subjects(db, ids)
-            table.refuse(
-                (
-                    tables.Problem(i, id_column, unknown_id(db, id))
-                    for i, id in enumerate(ids)
-                    if id not in found
-                ),
-                advice="Nothing was changed.",
-            )
-            subjects = np.array([found[id] for id in ids], dtype=np.int64)
+            subjects = corrections.match_details(db, table, id_column)
             action = log_action(db, "update", by, to_day(None))
             changed = corrections.change_subjects(db, action, subjects, table, date_order, clear=False)
             if not changed:
@@ -370,7 +364,7 @@ class Study:
 
     def erase(self, *ids: str, by: str | None = None) -> None:
         """Remove people for good, so that none of their data remains in the file's bytes."""
-        corrections.erase_people(self.path, ids, by)
+        erase_people(self.path, ids, by)
 
     def backup(self, path: str | PathLike[str]) -> None:
         """Copy the study to a new file, as it is at one moment. Others may go on using it."""
@@ -403,9 +397,7 @@ class Study:
     def subjects_of(self, *answers: int) -> list[SubjectView]:
         """The subjects who have the answers with these numbers."""
         with transaction(self.path) as db:
-            sql = f"SELECT DISTINCT subject FROM answer WHERE number {IN_LIST}"
-            numbers = [number for (number,) in db.execute(sql, (as_list(answers),))]
-            return list(read_subjects(db, numbers).values())
+            return list(read_subjects(db, subjects_with(db, answers)).values())
 
     def history(self, id: str | None = None, worklist: int | None = None) -> list[dict[str, Any]]:
         """Every command, query, answer and correction, oldest first, with who, when and why."""
@@ -442,7 +434,3 @@ class Study:
 def _take(options: dict[str, Any], kind: Any) -> dict[str, Any]:
     """Remove and return the options that are fields of a dataclass."""
     return {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
-
-
-def _last_cohort_change(db: Connection) -> int:
-    return scalar(db, "SELECT max(number) FROM action WHERE command IN ('init', 'add', 'update', 'erase')")

@@ -103,6 +103,12 @@ def read_version(db: Connection, subject: int) -> int:
     return scalar(db, f"SELECT {_VERSION} FROM subject s WHERE number = ?", subject)
 
 
+def find_version(db: Connection, code: str | None, id: str | None) -> int | None:
+    """The version of the subject who has this query, or else this ID; None if there is nobody."""
+    subject = scalar(db, "SELECT subject FROM query WHERE code = ?", code)
+    return read_version(db, subject or scalar(db, "SELECT number FROM subject WHERE id = ?", id))
+
+
 def check_version(db: Connection, current: int, version: int | None) -> None:
     """Refuse a change that was made from an outdated view."""
     if version is not None and version != current:
