@@ -99,7 +99,7 @@ def test_blanks_that_r_has_saved_as_na_stay_blank(tmp_path):
     filled = fill(study.next(2), "").replace("", "NA")
     filled.loc[0, ["outcome", "time"]] = "event", "4"
     receipt = study.record(filled.to_csv().encode())
-    assert ([change.text for change in receipt.recorded], receipt.blank) == (["event at 4"], 1)
+    assert ([answer.text for answer in receipt.recorded], receipt.blank) == (["event at 4"], 1)
 
 
 def test_a_study_with_dates_also_takes_days_since_entry(tmp_path):
@@ -136,7 +136,7 @@ def test_without_codes_ids_find_open_queries_only(tmp_path):
     ask(study, "s0")
     table = pd.DataFrame({"id": ["s0", "s1"], "outcome": "event-free", "time": 4})
     receipt = study.record(table, partial=True)
-    assert [change.id for change in receipt.recorded] == ["s0"]
+    assert [answer.id for answer in receipt.recorded] == ["s0"]
     assert "--unasked" in receipt.problems[0].message
     ask(study, "s0")
     assert study.record(table[:1]).unchanged == 1

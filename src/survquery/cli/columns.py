@@ -72,7 +72,8 @@ _FILE = (
 )
 
 
-def _decorate(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+def add_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """Add options, so that ``--help`` shows them in this order."""
     for option in reversed(options):
         command = option(command)
     return command
@@ -80,7 +81,7 @@ def _decorate(command: Command, options: Sequence[Callable[[Command], Command]])
 
 def file_options(command: Command) -> Command:
     """Add the options that reach the command as ``sheet``, ``decimal`` and ``date_order``."""
-    return _decorate(command, _FILE)
+    return add_options(command, _FILE)
 
 
 def column_options(*, outcome: bool = True, require_id: bool = False) -> Callable[[Command], Command]:
@@ -95,6 +96,6 @@ def column_options(*, outcome: bool = True, require_id: bool = False) -> Callabl
             }
             return command(*args, columns=Columns(**given), **options)
 
-        return _decorate(gather, (subject, *(_OUTCOME if outcome else ()), *_PREDICTORS, *_FILE))
+        return add_options(gather, (subject, *(_OUTCOME if outcome else ()), *_PREDICTORS, *_FILE))
 
     return decorate

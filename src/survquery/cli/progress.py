@@ -1,11 +1,11 @@
-"""What the commands that simulate show: progress on stderr, and tables on stdout."""
+"""Long work in the commands that simulate: its workers, its progress, and stopping it."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -79,26 +79,3 @@ class _Clock:
         since, share = first if moment - first[0] > (first[0] - start[0]) / 2 else start
         left = (moment - since) * (1 - now.share) / (now.share - share)
         return f"{words}, about {timedelta(seconds=round(left))} left"
-
-
-def format_table(frame: Any) -> str:
-    """Aligned columns that are never wrapped or cut: text to the left, numbers to the right."""
-    columns = []
-    for name, values in frame.items():
-        cells = [name, *map(_cell, values.tolist())]
-        width = max(map(len, cells))
-        columns.append(
-            [cell.rjust(width) if values.dtype.kind in "if" else cell.ljust(width) for cell in cells]
-        )
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-
-
-def _cell(value: object) -> str:
-    match value:
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case float():
-            return f"{value:.3f}".replace("nan", "-")
-    return str(value)

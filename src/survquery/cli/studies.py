@@ -3,13 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from survquery import tables
+from survquery.cli.columns import Command, add_options
 from survquery.errors import InputError, SurvqueryError
 from survquery.tables.text import counted
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from survquery.study import Study, Worklist
 
-Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 NUMBER = click.IntRange(1, 2**62)
 
@@ -73,9 +73,7 @@ _SETTINGS = (
 
 def setting_options(command: Command) -> Command:
     """Add the settings that ``init`` gives and ``update`` changes."""
-    for option in reversed(_SETTINGS):
-        command = option(command)
-    return command
+    return add_options(command, _SETTINGS)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -9,12 +9,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
-from importlib.metadata import version
 from itertools import count
 from typing import Any
 
 from joblib import ParallelBackendBase, parallel_config
 
+from survquery import __version__
 from survquery.errors import InputError, MissingExtraError, SurvqueryError
 
 try:
@@ -22,8 +22,7 @@ try:
 except ImportError as error:
     raise MissingExtraError("Running on a cluster", "cluster") from error
 
-_log = logging.getLogger(__name__)
-_VERSION = version("survquery")
+logger = logging.getLogger(__name__)
 _CONNECT_SECONDS = 10
 # Enough runs wait at the scheduler to keep workers busy that join later.
 _MIN_IN_FLIGHT = 16
@@ -43,7 +42,7 @@ class _Backend(ParallelBackendBase):
         return n_jobs
 
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Any:
-        future = self._client.submit(_call, func, _VERSION, pure=False, priority=-next(self._order))
+        future = self._client.submit(_call, func, __version__, pure=False, priority=-next(self._order))
         future.add_done_callback(callback)
         return future
 
@@ -52,9 +51,9 @@ class _Backend(ParallelBackendBase):
 
 
 def _call(task: Callable[[], Any], sent_by: str) -> Any:
-    if sent_by != _VERSION:
+    if sent_by != __version__:
         raise SurvqueryError(
-            f"A worker has survquery {_VERSION}, and this machine {sent_by}. Install the same on both."
+            f"A worker has survquery {__version__}, and this machine {sent_by}. Install the same on both."
         )
     return task()
 
@@ -62,14 +61,14 @@ def _call(task: Callable[[], Any], sent_by: str) -> Any:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Dask logs a traceback when it loses its scheduler, which the error of `on_cluster` explains."""
-    logger = logging.getLogger("distributed.client")
-    was_disabled, logger.disabled = logger.disabled, True
+    dask = logging.getLogger("distributed.client")
+    was_disabled, dask.disabled = dask.disabled, True
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             yield
     finally:
-        logger.disabled = was_disabled
+        dask.disabled = was_disabled
 
 
 @contextmanager
@@ -86,7 +85,7 @@ def on_cluster(address: str) -> Iterator[None]:
         with _quietly(), closing(client):
             threads = sum(client.nthreads().values())
             if not threads:
-                _log.info("The cluster has no worker yet. Start one with `dask worker %s`.", address)
+                logger.info("The cluster has no worker yet. Start one with `dask worker %s`.", address)
             with parallel_config(_Backend(client), n_jobs=max(threads, _MIN_IN_FLIGHT)):
                 yield
     except (KilledWorker, CancelledError, ModuleNotFoundError) as error:

@@ -16,7 +16,7 @@ from survquery.errors import InputError, unknown_name
 from survquery.models.features import Features
 from survquery.outcome import as_numbers, check_outcome
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ def _load(source: Any, columns: "tables.Columns", cost: Any, entry: Any) -> Know
         named = {"cost": cost, "entry": entry}
         named = {role: column for role, column in named.items() if isinstance(column, str)}
         source = tables.read_cohort(source, columns, **named)
-        _log.info("%s", source.describe())
+        logger.info("%s", source.describe())
         cost, entry = (None if isinstance(each, str) else each for each in (cost, entry))
     elif isinstance(source, str):
         source = _load_named(source)

@@ -20,7 +20,7 @@ from survquery.simulation.plan import Part, Protocol, choose_arms, find_preset
 from survquery.simulation.results import FORMAT, Key, Results, seconds_table
 from survquery.simulation.run import Run
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 _PACKAGES = ("survquery", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
@@ -156,7 +156,7 @@ def simulate_cohorts(
     }
     folder = None if out is None else Folder(Path(out), manifest)
     if folder and folder.is_finished:
-        _log.info("The simulation in %s is already finished.", folder.path)
+        logger.info("The simulation in %s is already finished.", folder.path)
         return Results.load(folder.path)
 
     runs = _plan(cohorts, arms, protocol, benchmark)

@@ -11,7 +11,7 @@ from survquery.errors import InputError
 from survquery.simulation.results import MANIFEST, TABLES, Key, Record, Results, read_manifest
 from survquery.tables import write_atomically
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 _FILES = (MANIFEST, *(f"{name}.csv" for name in TABLES), "report.html")
 _FOLDERS = ("runs", "figures")
 _ADVICE = "Nothing was changed. Choose another --out folder"
@@ -46,9 +46,9 @@ class Folder:
             except FileNotFoundError:
                 continue
             except (ValueError, KeyError, TypeError):
-                _log.warning("%s is damaged, so its run is played again.", self._run_path(key))
+                logger.warning("%s is damaged, so its run is played again.", self._run_path(key))
         if records:
-            _log.info(
+            logger.info(
                 "Carrying on from %s, where %s of the runs are finished.", self.path, f"{len(records):,}"
             )
         return records
@@ -108,7 +108,7 @@ class Folder:
                 )
                 if name == "survquery":
                     raise InputError(f"{change} {_ADVICE}, or carry on with the earlier version.")
-                _log.warning("%s The last digits of further runs may differ.", change)
+                logger.warning("%s The last digits of further runs may differ.", change)
 
 
 def _differences(saved: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:

@@ -70,7 +70,10 @@ class Query:
 
 def reveal(final: Labels, until: FloatArray) -> Labels:
     """What is known at ``until``: the final label if follow-up has ended by then, or else event-free."""
-    ended = final.time <= until * _ROUNDING
+    return _censor(final, until, ended=final.time <= until * _ROUNDING)
+
+
+def _censor(final: Labels, until: FloatArray, *, ended: BoolArray) -> Labels:
     return replace(
         final,
         time=np.where(ended, final.time, until),
@@ -134,14 +137,8 @@ class FractionOracle(Oracle):
 
     def answer(self, query: Query) -> Labels:
         share = (np.floor(query.draw * _PARTS) + 1) / _PARTS
-        known, final, ended = query.known.time, query.final, share == 1
-        return replace(
-            final,
-            time=np.where(ended, final.time, known + share * (final.time - known)),
-            event=final.event & ended,
-            exhausted=ended,
-            other_event=final.other_event & ended,
-        )
+        known, final = query.known.time, query.final
+        return _censor(final, known + share * (final.time - known), ended=share == 1)
 
 
 @dataclass(kw_only=True)

@@ -14,6 +14,7 @@ from survquery.errors import InputError, unknown_name
 from survquery.study.answers import read_answers
 from survquery.study.clock import to_date, to_day
 from survquery.study.database import scalar
+from survquery.study.drawing import BUDGET_ROUNDING
 from survquery.study.enrolment import read_costs, read_entries
 from survquery.study.follow_up import GATHERED, check_alike
 from survquery.study.ids import find_subjects, unknown_id
@@ -45,7 +46,7 @@ def change_settings(db: Connection, action: int, changes: Mapping[str, Any]) -> 
     if (
         "budget" in changes
         and budget.total is not None
-        and budget.total < budget.spent + budget.reserved - 1e-9
+        and budget.total < budget.spent + budget.reserved - BUDGET_ROUNDING
     ):
         raise InputError(
             f"A budget of {budget.total:g} is less than the {budget.spent + budget.reserved:g} that is spent "

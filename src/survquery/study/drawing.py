@@ -23,7 +23,7 @@ DEFAULT_RETRY_AFTER = 7
 #: Failed attempts in a row, after which a subject is no longer listed.
 DEFAULT_MAX_ATTEMPTS = 3
 #: Three calls at 0.1 fit a budget of 0.3.
-_ROUNDING = 1e-9
+BUDGET_ROUNDING = 1e-9
 
 #: ``pick(n, eligible)`` gives up to ``n`` positions where the mask is true, best first.
 Picker = Callable[[int, BoolArray], IntArray]
@@ -190,7 +190,7 @@ def draw_worklist(
 
     free = standing.held | extra  # These take no place of the n.
     offset = rng.random()
-    payable = extra | (cost <= budget + _ROUNDING)
+    payable = extra | (cost <= budget + BUDGET_ROUNDING)
     arm = order_arm(standing, eligible, rng)
     arm = arm[np.logical_and.accumulate(payable[arm])]
     arm_places = min(int(np.ceil(n * effort - offset)), int((~free[arm]).sum()))
@@ -229,7 +229,7 @@ def resample_results(past: IntArray, n: int, rng: Generator) -> IntArray:
 
 
 def _affordable(cost: FloatArray, budget: float) -> BoolArray:
-    return np.cumsum(cost) <= budget + _ROUNDING
+    return np.cumsum(cost) <= budget + BUDGET_ROUNDING
 
 
 def _turns(takes_place: BoolArray, share: float, offset: float) -> FloatArray:

@@ -21,8 +21,8 @@ from survquery.study.drawing import assign_arm
 from survquery.study.follow_up import GATHERED, FollowUpColumns, FollowUpReader, check_alike
 from survquery.study.ids import bare_id
 from survquery.study.predictors import has_predictors, read_schema, write_predictors, write_schema
-from survquery.study.problems import name_some
 from survquery.study.settings import Settings
+from survquery.tables.text import listing
 
 if TYPE_CHECKING:
     from survquery.tables import Columns, Predictors, Table
@@ -178,7 +178,7 @@ def read_more_subjects(db: Connection, source: Any, today: int, **options: Any) 
     )
     levels = enrolment.predictors.schema.levels
     new = {name: levels[name][len(old) :] for name, old in schema.levels.items()}
-    cautions = [f"New in {name!r}: {name_some(added)}." for name, added in new.items() if added]
+    cautions = [f"New in {name!r}: {listing(added, limit=10)}." for name, added in new.items() if added]
     return replace(enrolment, cautions=(*enrolment.cautions, *cautions))
 
 
@@ -259,12 +259,13 @@ def _cautions(enrolment: Enrolment, today: int) -> Iterator[str]:
     end = enrolment.settings.end
     for day, name in ((today, "today"), (end, "the study's end")):
         if day is not None and (late := enrolment.ids[enrolment.entry > day].tolist()):
-            yield f"Check the entry dates of {name_some(late)}: they lie after {name}, {to_date(day)}."
+            who = listing(late, limit=10)
+            yield f"Check the entry dates of {who}: they lie after {name}, {to_date(day)}."
     told = [name for name, reason in enrolment.predictors.left_out.items() if "outcome" in reason]
     if told and not enrolment.has_follow_up:
         yield (
-            f"If {name_some(told)} holds known follow-up, name it with --time and --event, or --event-date "
-            "and --last-contact. Otherwise subjects who have had the event will be called too."
+            f"If {listing(told, limit=10)} holds known follow-up, name it with --time and --event, or "
+            "--event-date and --last-contact. Otherwise subjects who have had the event will be called too."
         )
 
 

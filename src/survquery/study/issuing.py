@@ -16,15 +16,15 @@ from survquery._types import BoolArray, IntArray
 from survquery.errors import InputError
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action, scalar, transaction
-from survquery.study.drawing import Draw, draw_worklist
+from survquery.study.drawing import BUDGET_ROUNDING, Draw, draw_worklist
 from survquery.study.ids import find_subject, read_ids
 from survquery.study.ledger import Ledger
 from survquery.study.predictors import read_predictors
-from survquery.study.problems import name_some
 from survquery.study.queries import draw_results
 from survquery.study.settings import read_budget
 from survquery.study.snapshot import make_learner
 from survquery.study.worklists import Worklist, read_worklist
+from survquery.tables.text import listing
 
 #: Without 0, 1, I, L, O and U, which are misread.
 _ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -93,13 +93,13 @@ class _State:
 
     def draw(self, n: int, picker: _Picker) -> Draw:
         ledger, settings = self.ledger, self.ledger.settings
-        if ledger.cost[self.wanted].sum() > self.left + 1e-9:
+        if ledger.cost[self.wanted].sum() > self.left + BUDGET_ROUNDING:
             raise InputError(
                 f"The {len(self.wanted)} subjects to include cost more than the {self.left:g} left of "
                 "the budget. Raise it with `survquery update --budget`, or include fewer."
             )
         if ledger.eligible.any() and (cheapest := ledger.cost[ledger.eligible].min()):
-            n = int(min(n, (self.left + 1e-9) / cheapest))
+            n = int(min(n, (self.left + BUDGET_ROUNDING) / cheapest))
         return draw_worklist(
             ledger.standing,
             ledger.eligible,
@@ -224,8 +224,8 @@ def _explain_skipped(db: Connection, state: _State) -> str:
     if not skipped:
         return ""
     return (
-        f"{len(skipped)} of the subjects to include are left out ({name_some(skipped)}): they are on an open "
-        "list, must not be contacted, or their follow-up has ended."
+        f"{len(skipped)} of the subjects to include are left out ({listing(skipped, limit=10)}): they are on "
+        "an open list, must not be contacted, or their follow-up has ended."
     )
 
 

@@ -66,9 +66,7 @@ class Ledger:
         self.rows = self.find(self.answers["subject"])
         self.queries = np.fromiter(plain_rows(db, _QUERIES.format(some), *which), dtype=_QUERY)
         self.queries["row"] = self.find(self.queries["row"])
-        self._draws = np.fromiter(
-            plain_rows(db, "SELECT action FROM worklist ORDER BY 1"), dtype=[("", "i8")]
-        )["f0"]
+        self._draws = [action for (action,) in db.execute("SELECT action FROM worklist ORDER BY 1")]
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -18,12 +18,6 @@ class Problem(NamedTuple):
     message: str
 
 
-def name_some(names: Sequence[object], most: int = 10) -> str:
-    """The first few rows or IDs, and how many more there are."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + more
-
-
 class RefusedError(InputError):
     """Some answers can't be recorded, so none was."""
 

@@ -13,19 +13,21 @@ from survquery.study.answers import Answers, Kind, Source, describe, has_happene
 from survquery.study.checking import Checker
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action
+from survquery.study.drawing import BUDGET_ROUNDING
 from survquery.study.ids import read_ids
 from survquery.study.ledger import Ledger
 from survquery.study.matching import match_rows
-from survquery.study.problems import Problem, RefusedError, name_some
+from survquery.study.problems import Problem, RefusedError
 from survquery.study.queries import cancel_queries, refresh_results, silence_queries
 from survquery.study.settings import read_budget
 from survquery.study.sheet import Sheet
+from survquery.tables.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Change(NamedTuple):
+class Recorded(NamedTuple):
     """One recorded answer: its row in the file, its subject's ID, its number for ``undo``, and its gist."""
 
     row: int
@@ -41,7 +43,7 @@ class Receipt:
 
     Attributes
     ----------
-    recorded : list of Change
+    recorded : list of Recorded
     unchanged, blank : int
         Rows that had been recorded before, and rows with nothing typed in.
     implied : int
@@ -56,7 +58,7 @@ class Receipt:
         Those rows as a file to mend and record, with a column ``problem``.
     """
 
-    recorded: list[Change]
+    recorded: list[Recorded]
     unchanged: int
     blank: int
     problems: list[Problem]
@@ -105,7 +107,7 @@ def record_sheet(
     outcomes = np.array([kind.word for kind in Kind], dtype=object)[answers["kind"]]
     texts = map(describe, outcomes, answers["time"].tolist(), answers["earliest"].tolist(), entries)
     recorded = map(
-        Change,
+        Recorded,
         sheet.table.rows[positions].tolist(),
         sheet.ids[positions],
         answers["number"].tolist(),
@@ -142,7 +144,7 @@ def update_open_lists(db: Connection, action: int, today: int, subjects: IntArra
 def _stop_calling(db: Connection, subjects: IntArray) -> list[str]:
     if not len(subjects):
         return []
-    ids = name_some(read_ids(db, subjects), 50)
+    ids = listing(read_ids(db, subjects), limit=50)
     return [f"Tell the callers not to contact {ids}: lists that were handed out still show them."]
 
 
@@ -218,6 +220,6 @@ def _overspending(db: Connection, ledger: Ledger, queries: IntArray) -> list[str
         return []
     budget = read_budget(db, ledger.settings)
     excess = budget.spent + budget.reserved - (np.inf if budget.total is None else budget.total)
-    if excess <= 1e-9:
+    if excess <= BUDGET_ROUNDING:
         return []
     return [f"The study is {excess:g} over its budget. Cancel an open worklist, or raise the budget."]

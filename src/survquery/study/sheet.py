@@ -14,8 +14,9 @@ from survquery._types import BoolArray, FloatArray
 from survquery.errors import InputError
 from survquery.study.answers import OUTCOMES, Answers, Kind, Source, has_happened, new_answers
 from survquery.study.clock import show_time, to_date, to_days
-from survquery.study.problems import Problem, name_some
+from survquery.study.problems import Problem
 from survquery.study.settings import Settings
+from survquery.tables.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,7 +119,7 @@ class Sheet:
     def remark(self, positions: Any, text: str) -> None:
         """Note something about some rows that stops nothing."""
         if rows := self.table.rows[positions].tolist():
-            where = f"Row{'s' * (len(rows) > 1)} {name_some(rows)}"
+            where = f"Row{'s' * (len(rows) > 1)} {listing(rows, limit=10)}"
             self.remarks.append(f"{where if self._from_file else 'Note'}: {text}")
 
     def to_mend(self) -> "pd.DataFrame":

@@ -84,8 +84,8 @@ def _posted(data: bytes, name: str) -> Upload:
 
 
 def _digest(receipt: Receipt) -> str:
-    changes = [(change.row, change.id, change.text) for change in receipt.recorded]
-    return hashlib.sha256(repr(changes).encode()).hexdigest()
+    answers = [(answer.row, answer.id, answer.text) for answer in receipt.recorded]
+    return hashlib.sha256(repr(answers).encode()).hexdigest()
 
 
 def _render(upload: Upload, receipt: Receipt, *, done: bool = False, stale: bool = False) -> str:

@@ -45,9 +45,8 @@ def _serve_generated_study(port: int | None) -> None:
     from survquery.web.demo import start_demo_study
 
     click.echo("Generating a study that is under way. It is deleted when you stop the page.", err=True)
-    logging.getLogger("survquery").setLevel(
-        logging.WARNING
-    )  # How the cohort was read is of no interest here.
+    # How the cohort was read is of no interest here.
+    logging.getLogger("survquery").setLevel(logging.WARNING)
     with TemporaryDirectory(prefix="survquery-demo-", ignore_cleanup_errors=True) as folder:
         serve(start_demo_study(Path(folder) / "demo.db"), port)
 

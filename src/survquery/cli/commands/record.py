@@ -51,8 +51,8 @@ def command(path: Path, file: Path, dry_run: bool, **options: Any) -> None:
     """
     receipt = studies.open_study(path).record(file, dry_run=dry_run, **options)
     if dry_run:
-        for change in receipt.recorded:
-            click.echo(f"row {change.row}: subject {change.id}, {change.text}")
+        for answer in receipt.recorded:
+            click.echo(f"row {answer.row}: subject {answer.id}, {answer.text}")
     for problem in receipt.problems:
         studies.say(f"{file}, row {problem.row}: {problem.message}")
     studies.say(_summary(receipt, dry_run))
@@ -72,7 +72,7 @@ def command(path: Path, file: Path, dry_run: bool, **options: Any) -> None:
 
 
 def _summary(receipt: "Receipt", dry_run: bool) -> str:
-    outcomes = Counter(change.outcome for change in receipt.recorded)
+    outcomes = Counter(answer.outcome for answer in receipt.recorded)
     kinds = f" ({', '.join(f'{n:,} {outcome}' for outcome, n in outcomes.most_common())})" if outcomes else ""
     verb = "Would record" if dry_run else "Recorded"
     sentences = [f"{verb} {counted(len(receipt.recorded), 'answer')}{kinds}."]

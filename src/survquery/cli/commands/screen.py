@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from survquery.cli.columns import column_options
-from survquery.cli.progress import format_table, jobs_option, showing_progress, stopping_with
+from survquery.cli.formatting import format_table
+from survquery.cli.progress import jobs_option, showing_progress, stopping_with
 
 
 @click.command()

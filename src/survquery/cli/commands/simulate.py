@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from survquery.cli.columns import column_options
-from survquery.cli.progress import format_table, jobs_option, showing_progress, stopping_with
+from survquery.cli.formatting import format_table
+from survquery.cli.progress import jobs_option, showing_progress, stopping_with
 
 CARRY_ON = "Stopped. The finished runs are saved: run the same command again to carry on."
 _HEADINGS = {

@@ -1,23 +1,19 @@
 """The study's model, fitted to parts of the cohort."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from survquery._types import BoolArray, IntArray
 from survquery.models import Features, SurvivalModel
 from survquery.outcome import Labels
-from survquery.study.snapshot import make_learner
-
-if TYPE_CHECKING:
-    from survquery.study.snapshot import Snapshot
+from survquery.study.snapshot import Snapshot, make_learner
 
 
 class Fits:
     """Fits that share one encoding of the cohort, and the study's seed."""
 
-    def __init__(self, snapshot: "Snapshot", n_jobs: int | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, n_jobs: int | None = None) -> None:
         self.snapshot, self.n_jobs = snapshot, n_jobs
 
     @cached_property

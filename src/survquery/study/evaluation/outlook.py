@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from survquery._types import BoolArray
-from survquery.study.drawing import Result
+from survquery.study.drawing import BUDGET_ROUNDING, Result
 from survquery.study.evaluation.arm import finished
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ class Outlook:
         if left is None or not n_open:
             return n_open
         costs = self.snapshot.cost[self.open]
-        if left + 1e-9 < costs.min():
+        if left + BUDGET_ROUNDING < costs.min():
             return 0
-        return max(int(left / costs.mean() + 1e-9), 1) if costs.any() else n_open
+        return max(int(left / costs.mean() + BUDGET_ROUNDING), 1) if costs.any() else n_open
 
     @cached_property
     def list_size(self) -> int:
