@@ -106,3 +106,19 @@ def test_a_private_file_stays_private_when_replaced(tmp_path):
 def test_bad_destinations(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         write_table(MIXED, tmp_path / name)
+
+
+def test_every_kind_of_column_is_spelt_as_pandas_spells_it():
+    frame = pd.DataFrame(
+        {
+            "double": [0.1, np.nan, 1e22, 0.1],
+            "single": np.array([0.1, 2, np.nan, 1e-7], dtype=np.float32),
+            "whole": [1, 2**60, -3, 1],
+            "gaps": pd.array([1, None, 3, 1], dtype="Int64"),
+            "day": pd.to_datetime(["2024-01-31", None, "1999-12-01", "2024-01-31"]),
+            "moment": pd.to_datetime(["2024-01-31 10:30", None, "1999-12-01 00:00", "2024-01-31 10:30"]),
+            "level": pd.Categorical(["a,b", None, 'say "c"', "a,b"]),
+            "text": ["two\nlines", "", None, "007"],
+        }
+    )
+    assert table_bytes(frame).decode() == frame.to_csv(index=False, lineterminator="\n")

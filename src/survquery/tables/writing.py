@@ -1,7 +1,9 @@
 """Write tables in which text stays text."""
 
+import csv
+import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,28 +77,29 @@ def table_bytes(frame: pd.DataFrame, kind: str = "csv", *, layout: Layout | None
         return workbook_bytes(frame, layout or Layout())
     if kind not in _SEPARATORS:
         raise InputError(f"Tables are written as csv, tsv or xlsx, not {kind!r}.")
-    safe = pd.DataFrame(
-        {place: _for_csv(column) for place, (_, column) in enumerate(frame.items())}, copy=False
-    )
-    header = [_guard(str(heading)) for heading in frame.columns]
-    text = safe.to_csv(index=False, header=header, sep=_SEPARATORS[kind], lineterminator="\n")
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=_SEPARATORS[kind], lineterminator="\n")
+    writer.writerow(_guard(str(heading)) for heading in frame.columns)
+    writer.writerows(zip(*(_for_csv(column) for _, column in frame.items()), strict=True))
+    text = stream.getvalue()
     # Excel needs the byte-order mark to show accents. Other programs are spared it where they can be.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _for_csv(column: pd.Series) -> object:
-    if column.dtype.kind == "b":
-        return column.astype("Int8").array
-    if column.dtype.kind in "iufM":
-        return column.array
-    return np.array([_guard(value) for value in column.to_numpy(dtype=object)], dtype=object)
+def _for_csv(column: pd.Series) -> Iterable[object]:
+    # Most values come many times, and spelling one out is what takes the time.
+    codes, values = pd.factorize(column)
+    if column.dtype.kind in "iuf":
+        texts = np.asarray(values).astype(str).tolist()
+    else:
+        texts = values.astype(str) if column.dtype.kind == "M" else map(_guard, values)
+    return np.array([*texts, ""], dtype=object)[codes]
 
 
 def _guard(value: object) -> object:
     if isinstance(value, str):
-        if (
-            "\r" in value
-        ):  # The csv module leaves a lone carriage return unquoted, where it would end the row.
+        # The csv module leaves a lone carriage return unquoted, where it would end the row.
+        if "\r" in value:
             value = value.replace("\r\n", "\n").replace("\r", "\n")
         return ("'" + value if FORMULA.match(value) else value).replace("\0", "")
     return int(value) if isinstance(value, bool | np.bool_) else value
