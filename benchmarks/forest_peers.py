@@ -9,6 +9,7 @@ import comprisk
 import numpy as np
 import rftvc
 from forest_cohorts import COHORTS, split
+from shapes import SHAPES
 from timing import milliseconds, print_header, print_row, timed
 
 from survquery import RandomSurvivalForest, metrics
@@ -42,7 +43,7 @@ def measure(fit, data, **shared):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", nargs="+", default=COHORTS)
+    parser.add_argument("--cohorts", nargs="+", default=[*COHORTS, *SHAPES])
     parser.add_argument(
         "--seeds", type=int, default=9, help="splits of a cohort; a third as many if it is large"
     )
@@ -54,15 +55,17 @@ def main():
     names = " / ".join(FORESTS)
     print_header("Cohort", "Depth", f"Fit, ms: {names}", "Gain", "Predict, ms", "Gain", "Test C-index")
     for name in options.cohorts:
-        splits = [split(name, seed) for seed in range(options.seeds)]
-        n, n_columns = splits[0][0].shape
-        splits = splits[: -(-len(splits) // 3)] if n * n_columns > 500_000 else splits
+        n, n_columns = split(name, 0)[0].shape
+        seeds = range(-(-options.seeds // 3) if n >= 20_000 else options.seeds)
+        splits = [
+            {fit: split(name, seed, fit is fit_survquery) for fit in FORESTS.values()} for seed in seeds
+        ]
         for depth in (10, None):
             shared = {"n_estimators": 100, "max_depth": depth, "n_jobs": options.threads}
             runs = np.array(
                 [
-                    [measure(fit, data, random_state=seed, **shared) for fit in FORESTS.values()]
-                    for seed, data in enumerate(splits)
+                    [measure(fit, data, random_state=seed, **shared) for fit, data in by_forest.items()]
+                    for seed, by_forest in enumerate(splits)
                 ]
             )
             cells = []
