@@ -9,12 +9,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
+from importlib.metadata import version
 from itertools import count
 from typing import Any
 
 from joblib import ParallelBackendBase, parallel_config
 
-from survquery import __version__
 from survquery.errors import InputError, MissingExtraError, SurvqueryError
 
 try:
@@ -23,6 +23,7 @@ except ImportError as error:
     raise MissingExtraError("Running on a cluster", "cluster") from error
 
 logger = logging.getLogger(__name__)
+_VERSION = version("survquery")
 _CONNECT_SECONDS = 10
 # Enough runs wait at the scheduler to keep workers busy that join later.
 _MIN_IN_FLIGHT = 16
@@ -42,7 +43,7 @@ class _Backend(ParallelBackendBase):
         return n_jobs
 
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Any:
-        future = self._client.submit(_call, func, __version__, pure=False, priority=-next(self._order))
+        future = self._client.submit(_call, func, _VERSION, pure=False, priority=-next(self._order))
         future.add_done_callback(callback)
         return future
 
@@ -51,9 +52,9 @@ class _Backend(ParallelBackendBase):
 
 
 def _call(task: Callable[[], Any], sent_by: str) -> Any:
-    if sent_by != __version__:
+    if sent_by != _VERSION:
         raise SurvqueryError(
-            f"A worker has survquery {__version__}, and this machine {sent_by}. Install the same on both."
+            f"A worker has survquery {_VERSION}, and this machine {sent_by}. Install the same on both."
         )
     return task()
 
