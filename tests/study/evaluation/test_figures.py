@@ -173,19 +173,39 @@ def test_one_round_of_inspections_gives_what_it_settles(tmp_path):
     assert not study.evaluate([75]).brier.known
 
 
-@pytest.mark.parametrize(("seen", "stale"), [("old visit", True), ("one day", False), ("one year", False)])
-def test_stale_survivors_in_a_starting_file_are_pointed_out(tmp_path, seen, stale):
+def start_with_survivors_seen_at(seen, folder):
     rng, today = np.random.default_rng(0), np.datetime64("2025-01-01")
     age, death = rng.integers(400, 1500, 300), rng.integers(1, 3000, 300)
     checked = np.full(300, 365) if seen == "one year" else age
     dead, entry = death <= checked, today - age
-    last = entry + np.where(dead, death, checked // 3 if stale else checked)
+    last = entry + np.where(dead, death, checked // 3 if seen == "old visit" else checked)
     cohort = pd.DataFrame(
         {"id": range(300), "x": rng.normal(size=300), "entry": entry, "event": dead, "last": last}
     )
     options = {"entry": "entry", "event": "event", "last_contact": "last", "follow_up": "checked-alike"}
-    study = Study.create(tmp_path / "study.db", cohort, id="id", seed=0, **options)
-    assert any("--follow-up held" in note for note in find_cautions(Arm(study.snapshot()))) == stale
+    return Study.create(folder / "study.db", cohort, id="id", seed=0, **options)
+
+
+def stale_start(study):
+    return [note for note in find_cautions(Arm(study.snapshot())) if "given at the start" in note]
+
+
+@pytest.mark.parametrize(("seen", "stale"), [("old visit", True), ("one day", False), ("one year", False)])
+def test_stale_survivors_in_a_starting_file_are_pointed_out(tmp_path, seen, stale):
+    assert len(stale_start(start_with_survivors_seen_at(seen, tmp_path))) == stale
+
+
+def test_the_remedy_for_stale_survivors_works(tmp_path, run):
+    study = start_with_survivors_seen_at("old visit", tmp_path)
+    (note,) = stale_start(study)
+    _, *words = note.split("`")[1].replace("STUDY", "study.db").split()
+    assert run(*words).exit_code == 0
+    snapshot = study.snapshot()
+    survivors = snapshot.ids[snapshot.arm & ~snapshot.labels.event]
+    worklist = study.next(len(survivors))
+    assert set(worklist.ids) == set(survivors)
+    study.record(worklist.frame().assign(outcome="event-free", date="2025-01-01"))
+    assert not stale_start(study)
 
 
 def test_a_command_in_the_text_is_not_broken_across_lines(tmp_path, run):

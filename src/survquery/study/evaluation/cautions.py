@@ -37,7 +37,9 @@ def find_cautions(arm: Arm) -> list[str]:
         notes.append(
             "The follow-up given at the start counts as checked alike, but its survivors' dates lag behind "
             f"its latest events, by {lag:,.0f} days on average. If events were reported while survivors went "
-            "unchecked, survival is understated: run `survquery update STUDY --follow-up held`."
+            "unchecked, survival is understated until those of the validation arm have been asked. To list "
+            "them first, run `survquery update STUDY --validation-effort 1`. Or start the study again, with "
+            "--follow-up held."
         )
     if waiting := int(snapshot.worklists["open"].sum()):
         notes.append(
