@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -147,6 +148,13 @@ def test_notices_corrections_and_the_history(ok, run):
     ok("backup s.db copy.db")
     ok("erase s.db 003")
     assert (status(ok)["subjects"], json.loads(ok("status copy.db --json").stdout)["subjects"]) == (21, 22)
+
+
+def test_the_history_can_be_redirected_to_a_windows_code_page(ok):
+    ok("init s.db c.csv --id id --by Łucja-Zoë")
+    command = [sys.executable, "-m", "survquery", "history", "s.db"]
+    history = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert r"by \u0141ucja-Zoë" in history.decode("cp1252")
 
 
 def test_status_and_record_load_no_model(ok):

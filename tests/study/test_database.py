@@ -7,11 +7,13 @@ import signal
 import sqlite3
 from contextlib import closing
 from itertools import count
+from pathlib import PureWindowsPath
+from urllib.parse import unquote, urlsplit
 
 import pytest
 
 from survquery.errors import InputError
-from survquery.study import Study, StudyFileError
+from survquery.study import Study, StudyFileError, database
 from tests.study.helpers import fill, rows, start
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
@@ -181,3 +183,9 @@ def test_foreign_newer_damaged_and_absent_files_are_refused_and_left_alone(tmp_p
 
 def test_a_name_may_hold_characters_that_mean_something_in_an_address(tmp_path):
     assert start(tmp_path, name="50% é #1.db").status()["subjects"] == 12
+
+
+def test_the_server_of_a_windows_share_is_part_of_the_path_since_sqlite_refuses_a_host():
+    path = PureWindowsPath(r"\\files\home\study.db")
+    address = urlsplit(database._address(path, "rw"))
+    assert (address.netloc, unquote(address.path)) == ("", str(path))

@@ -1,3 +1,5 @@
+import mimetypes
+
 import pytest
 
 from survquery.study import Study
@@ -103,3 +105,12 @@ def test_a_study_that_has_gone_is_named(study, caller):
     page = caller.open()
     assert page.status == 503
     assert "There is no study at" in page.text
+
+
+@pytest.mark.parametrize(("name", "kind"), [("page.js", "text/javascript"), ("page.css", "text/css")])
+def test_script_and_style_have_their_types_whatever_the_system_says(study, monkeypatch, name, kind):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, name.removeprefix("page"), "text/plain")
+    assert mimetypes.guess_type(name)[0] == "text/plain"
+    with create_app(study, SECRET).test_client().get(f"/static/{name}") as response:
+        assert response.mimetype == kind

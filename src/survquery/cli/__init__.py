@@ -1,7 +1,9 @@
 """The ``survquery`` command: parse, call the library, print."""
 
+import io
 import logging
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -54,6 +56,9 @@ def main() -> None:
     Try it:        survquery demo
     Plan a study:  survquery simulate cohort.csv --out results
     """
+    # On Windows, redirected output has a code page that lacks most of the letters in people's names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("survquery")
     logger.setLevel(logging.INFO)
     logger.addHandler(_MESSAGES)

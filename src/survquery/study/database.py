@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePath
 from sqlite3 import Connection
 from typing import Any
+from urllib.parse import quote
 
 from survquery.errors import InputError
 from survquery.study.problems import StudyFileError
@@ -41,7 +42,7 @@ def connect(path: Path, *, new: bool = False) -> Iterator[Connection]:
         raise StudyFileError(
             f"There is no study at {path}. Check the name, or start one with `survquery init`."
         )
-    address = f"{path.resolve().as_uri()}?mode={'rwc' if new else 'rw'}"
+    address = _address(path.resolve(), "rwc" if new else "rw")
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=PATIENCE, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
@@ -121,6 +122,11 @@ def plain_rows(db: Connection, sql: str, *parameters: Any) -> sqlite3.Cursor:
 def as_list(values: Iterable[Any]) -> str:
     """Pack values as the parameter of :data:`IN_LIST`."""
     return json.dumps(values.tolist() if hasattr(values, "tolist") else list(values))
+
+
+def _address(path: PurePath, mode: str) -> str:
+    """Not ``as_uri``, which makes the server of a Windows share a host, and SQLite refuses that."""
+    return f"file:{quote(bytes(path))}?mode={mode}"
 
 
 def _check_format(db: Connection, path: Path) -> None:

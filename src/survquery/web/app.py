@@ -1,6 +1,7 @@
 """The Flask application: its parts, and its pages of errors."""
 
 import hashlib
+import mimetypes
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
@@ -24,6 +25,9 @@ _NO_PAGE = "There is no page at this address."
 
 def create_app(study: Study, secret: str) -> Flask:
     """The page of a study, for browsers that first open ``/?secret=SECRET``."""
+    # The registry of Windows may call these plain text, which browsers then refuse to use.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = Flask(__package__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST, MAX_FORM_MEMORY_SIZE=MAX_REQUEST)
     app.extensions["survquery"] = Site(study, FigureKeeper(study))
