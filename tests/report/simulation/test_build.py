@@ -44,7 +44,7 @@ def test_the_page_opens_with_the_answer_and_needs_no_other_file(built):
     results, _, page = built
     paragraphs = answer(results)
     assert page.after(*["Simulated follow-up of 3 cohorts"] * 2)[: len(paragraphs)] == paragraphs
-    assert all(address.startswith("data:") for address in page.addresses)
+    assert {address.partition(":")[0] for address in page.addresses} == {"data"}
     assert page.after("Versions")[:2] == ["numpy", "2.0.1"]
 
 
