@@ -17,10 +17,10 @@ from timing import print_header, print_row, timed
 WATCH = """
 import atexit, builtins, pathlib, runpy
 made, real = {}, builtins.__import__
-def watch(name, scope=None, local=None, names=(), level=0):
-    if (scope or {}).get("__name__", "").startswith("survquery") and not name.startswith("survquery"):
-        made[f"from {name} import {', '.join(names)}" if names else f"import {name}"] = None
-    return real(name, scope, local, names, level)
+def watch(name, globals=None, locals=None, fromlist=(), level=0):
+    if (globals or {}).get("__name__", "").startswith("survquery") and not name.startswith("survquery"):
+        made[f"from {name} import {', '.join(fromlist)}" if fromlist else f"import {name}"] = None
+    return real(name, globals, locals, fromlist, level)
 builtins.__import__ = watch
 atexit.register(lambda: pathlib.Path("imports.txt").write_text(";".join(made)))
 runpy.run_module("survquery", run_name="__main__")
