@@ -20,6 +20,16 @@ def test_a_study_with_most_of_its_events_ahead_goes_on(tmp_path):
     assert advice.gain > 0.005
 
 
+def test_queries_that_go_to_the_arm_add_nothing_to_the_model(tmp_path):
+    world = World(tmp_path / "study.db", 3000, budget=1000).work(300, 1)
+    gains = {}
+    for effort in (None, 0.1, 0.9, 1):
+        world.study.update(validation_effort=effort)
+        gains[effort] = world.evaluate().advice.gain
+    assert gains[0.9] < gains[None] < gains[0.1]
+    assert gains[1] == gains[None]
+
+
 def test_a_young_cohort_waits_unless_the_end_is_near(tmp_path):
     world = World(tmp_path / "study.db", 300, ages=(20, 60))
     assert world.evaluate().advice.verdict == "wait"

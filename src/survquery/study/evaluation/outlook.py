@@ -67,7 +67,10 @@ class Outlook:
         if snapshot.settings.dated:
             found = max(found, self.contact_rate * self.chance_of_event(days, queries))
         most = (~snapshot.standing.closed & ~snapshot.arm).sum()
-        return float(min(queries * (1 - snapshot.settings.validation_share) * found, most))
+        # An effort of 1 lets the arm catch up, and says nothing of how the rest of the budget will go.
+        settings = snapshot.settings
+        for_arm = settings.effort if settings.effort < 1 else settings.validation_share
+        return float(min(queries * (1 - for_arm) * found, most))
 
     def arm_to_follow(self, horizon: float) -> tuple[int, float]:
         """The open subjects of the arm who are not known up to ``horizon``, and the cost of reaching them."""
