@@ -1,9 +1,8 @@
-"""A study's progress, its export and its predictions."""
+"""A study's results as tables of one row a subject: its export, and its predictions."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,11 +11,10 @@ from survquery import tables
 from survquery.errors import InputError
 from survquery.outcome import Labels
 from survquery.study.answers import Kind, Source, is_held
-from survquery.study.clock import to_date, to_dates
+from survquery.study.clock import to_dates
 from survquery.study.ledger import Ledger
-from survquery.study.settings import CHANGEABLE, read_budget
 from survquery.study.snapshot import Snapshot
-from survquery.study.worklists import summarise_worklists
+from survquery.study.status import has_held_news
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,44 +22,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def read_status(db: Connection, today: int) -> dict[str, Any]:
-    """Progress and budget, as plain values. Outcomes are those that count."""
-    ledger = Ledger(db, today)
-    labels, standing, settings = ledger.labels, ledger.standing, ledger.settings
-    subjects = {
-        "validation_arm": ledger.arm,
-        "answered": labels.answered,
-        "events": labels.event,
-        "other_events": labels.other_event,
-        "lost": ledger.lost & ~ledger.refused,
-        "do_not_contact": ledger.refused,
-        "not_reached": ledger.not_reached,
-        "given_up": ledger.not_reached & (standing.failures >= settings.max_attempts),
-        "exhausted": labels.exhausted,
-        "held": _has_held_news(ledger),
-        "pending": ledger.listed,
-        "eligible": ledger.eligible & ~standing.held,
-    }
-    worklists = summarise_worklists(db)
-    shown = {name: getattr(settings, name) for name in (*CHANGEABLE, "validation_share", "seed", "dated")}
-    return {
-        "as_of": to_date(today).isoformat(),
-        "subjects": len(ledger),
-        **{name: int(mask.sum()) for name, mask in subjects.items()},
-        "queries": sum(worklist.queries - worklist.cancelled for worklist in worklists),
-        "budget": read_budget(db, settings)._asdict(),
-        "worklists": [worklist._asdict() | {"day": worklist.day.isoformat()} for worklist in worklists],
-        "settings": shown
-        | settings.rests
-        | {"end": None if settings.end is None else str(to_date(settings.end))},
-    }
-
-
 def export_table(snapshot: Snapshot, predictors: bool = True) -> "pd.DataFrame":
     """One row a subject. ``time`` and ``event`` hold only what counts; held news has columns of its own."""
     import pandas as pd
 
-    labels, known, held = snapshot.labels, snapshot.known, _has_held_news(snapshot)
+    labels, known, held = snapshot.labels, snapshot.known, has_held_news(snapshot)
     source = _label_sources(snapshot)
     if (labels.time > snapshot.limit).any():
         logger.info(
@@ -159,16 +124,6 @@ def _outcomes(labels: Labels, lost: Any, refused: Any, not_reached: Any = False)
         "not-reached": np.broadcast_to(not_reached, len(labels)),
     }
     return np.array([*states, ""], dtype=object)[np.select(list(states.values()), range(len(states)), -1)]
-
-
-def _has_held_news(ledger: Ledger) -> Any:
-    """Who has an answer that does not count yet, and that says more than those that do."""
-    answers, labels, known = ledger.answers, ledger.labels, ledger.known
-    waiting = np.isinf(ledger.counts_from)
-    news = (answers["time"] > labels.time[ledger.rows]) | (known.happened | ~labels.answered)[ledger.rows]
-    news &= ~np.isnan(answers["time"])
-    news |= (answers["kind"] >= Kind.LOST) & ~labels.exhausted[ledger.rows]
-    return np.bincount(ledger.rows[waiting & news], minlength=len(ledger)) > 0
 
 
 def _label_sources(ledger: Ledger) -> Any:

@@ -29,10 +29,11 @@ from survquery.study.predictors import read_schema
 from survquery.study.problems import RefusedError
 from survquery.study.queries import cancel_queries
 from survquery.study.recording import Receipt, record_sheet
-from survquery.study.results import export_table, predict_table, read_status
+from survquery.study.results import export_table, predict_table
 from survquery.study.settings import Budget, Settings, check_learner, read_budget
 from survquery.study.sheet import Sheet, open_sheet
 from survquery.study.snapshot import Snapshot
+from survquery.study.status import read_status
 from survquery.study.subjects import SubjectView, check_version, find_version, read_subjects, read_version
 from survquery.study.withdrawal import find_answers, withdraw_answers
 from survquery.study.worklists import Worklist, WorklistSummary, read_worklist, summarise_worklists
