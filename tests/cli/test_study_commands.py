@@ -170,3 +170,15 @@ assert not {"numba", "sklearn", "scipy", "matplotlib"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert status(ok)["events"] == 5
+
+
+def test_running_out_of_memory_is_a_message(run, monkeypatch):
+    def fail(*arguments, **options):
+        raise MemoryError
+
+    monkeypatch.setattr("survquery.tables.reading._read_bytes", fail)
+    Path("cohort.csv").write_text("id,age\n1,60\n")
+    result = run("init", "study.db", "cohort.csv", "--id", "id")
+    assert result.exit_code == 1
+    assert "not enough memory" in result.output
+    assert not Path("study.db").exists()

@@ -30,6 +30,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except SurvqueryError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "There is not enough memory. Close other programs, use fewer rows or columns, "
+                "or lower --jobs where the command has it."
+            ) from error
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has had enough.
         except OSError as error:
