@@ -417,9 +417,9 @@ class Study:
         return export_table(self.snapshot(), predictors)
 
     def predict(self, at: Sequence[float] = (), cohort: Any = None, **file_options: Any) -> "pd.DataFrame":
-        """Risk, and the chance of the event by each time in ``at``, counted from entry.
+        """Risk at entry, and the chance of the event by each time in ``at``, counted from entry.
 
-        Without a ``cohort``, it is for the study's subjects, given the follow-up of each that counts.
+        Without a ``cohort``, it is for the study's subjects, whose chances allow for their follow-up.
         """
         with transaction(self.path) as db:
             snapshot, schema = Snapshot(db, to_day(None)), read_schema(db)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from survquery.errors import InputError
-from survquery.study.evaluation import predict_risk
+from survquery.errors import InputError, LimitError
+from survquery.study.evaluation import predict_risk, prediction
 from survquery.study.evaluation.arm import Arm
 from tests.study.evaluation.studies import World, check_all
 
@@ -34,3 +34,22 @@ def test_no_chance_is_made_up_long_before_the_only_inspection(tmp_path):
     assert np.isnan(found.probability[:, 0]).all()
     assert found.probability[:, 1].mean() == pytest.approx(0.8, abs=0.1)
     assert found.notes[2].startswith("The chances by 1 year are left empty")
+
+
+def test_the_risk_of_a_survivor_is_that_of_a_new_subject_like_it(tmp_path):
+    world = World(tmp_path / "study.db", 300).work(300, 1)
+    own, new = world.study.predict([365]), world.study.predict([365], world.cohort)
+    assert own["risk"].tolist() == new["risk"].tolist()
+    assert (own.loc[own["outcome"] == "event-free", "event_by_365"] == 0).all()
+
+
+def test_many_times_get_one_note_and_too_many_are_refused_before_any_fit(tmp_path, monkeypatch):
+    study = World(tmp_path / "study.db", 300).work(300, 1).study
+    notes = predict_risk(study.snapshot(), range(1, 1000)).notes
+    assert sum("are rough" in note for note in notes) == 1
+    monkeypatch.delattr(prediction, "Fits")
+    with pytest.raises(LimitError, match="--at is given 1,001 times"):
+        study.predict(range(1001))
+    monkeypatch.setattr(prediction, "MAX_CHANCES", 1000)
+    with pytest.raises(LimitError, match="no more than 3 times"):
+        study.predict(range(4))

@@ -23,7 +23,8 @@ def command(
 ) -> None:
     """Give each subject's risk, and the chance of the event by each horizon.
 
-    Without a FILE of new subjects, it is for the study's own, given the follow-up of each.
+    Without a FILE of new subjects, it is for the study's own, and the chances allow for the follow-up of
+    each. The risk is a score at entry, where higher means sooner.
 
     \b
     Examples:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from survquery._types import BoolArray, FloatArray
-from survquery.errors import InputError
+from survquery.errors import InputError, LimitError
 from survquery.metrics.estimates import Estimate, Sample, bound_incidence, estimate_incidence
 from survquery.outcome import Labels, as_numbers
 from survquery.study.drawing import Result
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 #: Subjects of the arm whose follow-up must reach a time, for any figure at that time.
 MIN_FOLLOWED = 10
+MAX_TIMES = 1000
 #: Events in the arm, for the cohort's survival.
 MIN_EVENTS = 5
 #: The share of subjects whose follow-up reaches the default horizon.
@@ -191,6 +192,8 @@ def default_horizon(sample: Sample) -> float | None:
 def check_times(at: float | Sequence[float] | FloatArray) -> FloatArray:
     """The times that a user asked for, each once, in the order given."""
     times = as_numbers(at, "--at")
+    if len(times) > MAX_TIMES:
+        raise LimitError(f"--at is given {len(times):,} times, and the limit is {MAX_TIMES:,}. Give fewer.")
     for time in times[~(np.isfinite(times) & (times >= 0))]:
         raise InputError(f"--at is {time:g}, but must be a time since entry: finite, and 0 or more.")
     return np.array(list(dict.fromkeys(times)))

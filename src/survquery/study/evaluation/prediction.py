@@ -1,6 +1,6 @@
 """The final model's predictions: learnt from both arms, and recalibrated on the random one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from survquery._types import BoolArray, FloatArray
-from survquery.errors import InputError
+from survquery.errors import InputError, LimitError
 from survquery.metrics.estimates import unplaced_share
 from survquery.metrics.estimates.incidence import MAX_UNPLACED
 from survquery.models import Features
@@ -16,11 +16,13 @@ from survquery.models.recalibration import Recalibration
 from survquery.study.evaluation.arm import MIN_FOLLOWED, Arm, as_sample, check_times, default_horizon
 from survquery.study.evaluation.fits import Fits
 from survquery.study.evaluation.words import show_span
-from survquery.tables.text import counted
+from survquery.tables.text import counted, listing
 
 if TYPE_CHECKING:
     from survquery.study.snapshot import Snapshot
 
+#: Subjects times horizons.
+MAX_CHANCES = 50_000_000
 _MIN_EVENTS = 10
 _N_FOLDS = 3
 #: No chance is given at a time that more than this share of the subjects' events could lie either side of.
@@ -29,10 +31,10 @@ _MOSTLY_UNPLACED = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """Each subject's ``risk`` (higher is sooner), and ``probability`` of the event by each of ``times``.
+    """Each subject's ``risk`` at entry, and ``probability`` of the event by each of ``times``.
 
-    A column is NaN at a time past all follow-up, or far from every inspection. ``notes`` say which risk this
-    is, and how far to trust it.
+    A higher risk means sooner. A column of chances is NaN at a time past all follow-up, or far from every
+    inspection. ``notes`` say which chance this is, and how far to trust it.
     """
 
     times: FloatArray
@@ -57,9 +59,14 @@ def predict_risk(
     times : sequence of float, optional
         Counted from entry. By default, one that a fifth of the subjects have been followed to.
     survived : float or array-like of shape (n,), optional
-        Condition on being event-free at this time. NaN means no condition.
+        Condition the chances on being event-free at this time. NaN means no condition.
     """
     asked, labels = check_times(times), snapshot.labels
+    if (n_subjects := len(labels if X is None else X)) * len(asked) > MAX_CHANCES:
+        raise LimitError(
+            f"{n_subjects:,} subjects at {len(asked):,} times are over the limit of {MAX_CHANCES:,} chances. "
+            f"Give --at no more than {MAX_CHANCES // n_subjects:,} times."
+        )
     arm, fits = Arm(snapshot), Fits(snapshot, n_jobs)
     model = fits.fit(labels.answered)
     if model is None:
@@ -75,7 +82,7 @@ def predict_risk(
     empty, doubts = _doubt_times(arm, asked, recalibrated=recalibration is not None)
     notes = [_name_risk(arm.competing), level, *doubts]
     probability = np.where(empty, np.nan, 1 - survival)
-    return Prediction(asked, model.predict(features, survived), probability, recalibration is not None, notes)
+    return Prediction(asked, model.predict(features), probability, recalibration is not None, notes)
 
 
 def _doubt_times(arm: Arm, times: FloatArray, *, recalibrated: bool) -> tuple[BoolArray, list[str]]:
@@ -87,25 +94,33 @@ def _doubt_times(arm: Arm, times: FloatArray, *, recalibrated: bool) -> tuple[Bo
     if late.any():
         longest = show_span(labels.time.max(), unit)
         notes.append(f"Nobody has been followed past {longest}, so later times are left empty.")
-    for time, share in zip(times[~late], unplaced[~late], strict=True):
-        chances = f"The chances by {show_span(time, unit)} are"
-        if share > MAX_UNPLACED:
+    empty, vague = ~late & (unplaced > _MOSTLY_UNPLACED), ~late & (unplaced > MAX_UNPLACED)
+    for marked, state in ((empty, "left empty"), (vague & ~empty, "rough")):
+        if marked.any():
             notes.append(
-                f"{chances} {'left empty' if share > _MOSTLY_UNPLACED else 'rough'}: for about {share:.0%} "
-                "of the subjects, the answers can't tell whether the event came before or after that time."
+                f"{_chances_by(times[marked], unit)} are {state}: for about {unplaced[marked].mean():.0%} of "
+                "the subjects, the answers can't tell whether the event came before or after that time."
             )
-        elif recalibrated and not arm.reaches(time):
-            notes.append(f"{chances} rough: too few of the validation arm have been followed that long.")
-    return late | (unplaced > _MOSTLY_UNPLACED), notes
+    if recalibrated and (thin := [time for time in times[~late & ~vague] if not arm.reaches(time)]):
+        notes.append(
+            f"{_chances_by(thin, unit)} are rough: "
+            "too few of the validation arm have been followed that long."
+        )
+    return late | empty, notes
+
+
+def _chances_by(times: Iterable[float], unit: str) -> str:
+    return f"The chances by {listing((show_span(time, unit) for time in times), limit=5)}"
 
 
 def _name_risk(competing: bool) -> str:
+    chance = "one minus survival"
     if competing:
-        return (
-            "The risk is cumulative incidence: the chance of the event by each time, allowing for the other "
-            "events that can rule it out first."
-        )
-    return "The risk is the chance of the event by each time: one minus survival."
+        chance = "cumulative incidence, which allows for the other events that can rule it out first"
+    return (
+        f"The chance of the event by each time is {chance}. "
+        "The risk column is no chance, but a score at entry: higher means sooner."
+    )
 
 
 def _recalibrate(arm: Arm, fits: Fits) -> tuple[Recalibration | None, str]:
