@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import load_workbook
 
 from survquery.errors import InputError, LimitError
 from survquery.tables import Columns, delimited, limits, parse_numbers, read_cohort, read_table
@@ -164,6 +165,13 @@ def test_a_formula_gives_its_saved_result_and_is_never_taken_for_a_blank():
 def test_a_zip_bomb_is_refused_unopened():
     with pytest.raises(LimitError, match="unpacks"):
         read_table(repacked(workbook(data=CELLS), lambda xml: xml + b" " * 21_000_000))
+
+
+def test_a_format_on_a_far_empty_cell_is_no_part_of_the_table():
+    book, stream = load_workbook(io.BytesIO(workbook(data=CELLS))), io.BytesIO()
+    book.active["XFD100000"].number_format = "0.00"
+    book.save(stream)
+    assert cells(read_table(stream.getvalue())) == CELLS
 
 
 def test_other_zip_files_are_refused_with_what_to_do():

@@ -8,13 +8,13 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 
 
-def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
+def check_size(name: str, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0, n_cells: int = 0) -> None:
     """Refuse a table that is known to be at least this large, if that is past a limit."""
     for size, limit, unit in (
         (n_bytes, MAX_BYTES, "bytes"),
         (n_rows, MAX_ROWS, "rows"),
         (n_columns, MAX_COLUMNS, "columns"),
-        (n_rows * n_columns, MAX_CELLS, "cells"),
+        (max(n_cells, n_rows * n_columns), MAX_CELLS, "cells"),
     ):
         if size > limit:
             raise LimitError(

@@ -74,6 +74,10 @@ def _read(data: bytes, name: str, named: Collection[str], sheet: str | None) -> 
             stored.add(place)
         elif cell.value is None and cell.data_type == "n":
             rows[position][place] = UNSAVED_FORMULA
+    # Empty cells that only carry a format may lie far beyond the table.
+    while rows and not rows[-1]:
+        rows.pop()
+    check_size(name, n_rows=len(rows), n_columns=max(map(len, rows), default=0))
     columns = list(zip_longest(*rows[header.position :], fillvalue=""))
     body = [Cells.of(encode(column[1:]), stored=place in stored) for place, column in enumerate(columns)]
     n_rows = len(columns[0]) - 1 if columns else 0
@@ -82,11 +86,10 @@ def _read(data: bytes, name: str, named: Collection[str], sheet: str | None) -> 
 
 def _rows(sheet: Any, name: str) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
-    width = 0
+    n_cells = 0
     for n_rows, cells in enumerate(sheet.iter_rows(), start=1):
-        if len(cells) > width or n_rows % 1000 == 0:
-            width = max(width, len(cells))
-            check_size(name, n_rows=n_rows, n_columns=width)
+        n_cells += len(cells)
+        check_size(name, n_rows=n_rows, n_cells=n_cells)
         yield cells
 
 
