@@ -6,6 +6,7 @@ kernels of the same file.
 
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import numba
@@ -59,10 +60,25 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.given = True
-            logging.getLogger(__package__).info("Compiling for this machine; later runs start at once.")
+            logging.getLogger(__package__).info(
+                "Compiling for this machine, which happens once for each kind of work."
+            )
 
     def on_end(self, ended: Any) -> None:
         """Nothing to say."""
 
 
 event.register("numba:compile", _CompileNotice())
+
+
+class _Interrupt(event.Listener):
+    def on_start(self, started: Any) -> None:
+        raise KeyboardInterrupt
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing to stop."""
+
+
+def compiling_stopped() -> AbstractContextManager[object]:
+    """Within this, any thread that compiles gives up at its next pass. Ctrl-C reaches only the main one."""
+    return event.install_listener("numba:run_pass", _Interrupt())

@@ -9,6 +9,8 @@ from typing import TypeVar
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+from survquery._kernel import compiling_stopped
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -23,7 +25,12 @@ def map_threads(function: Callable[[Task], Result], tasks: Sequence[Task], n_thr
     if min(n_threads, len(tasks)) <= 1:
         return [function(task) for task in tasks]
     with ThreadPoolExecutor(n_threads) as threads:
-        return list(threads.map(function, tasks))
+        try:
+            return list(threads.map(function, tasks))
+        except KeyboardInterrupt:
+            with compiling_stopped():
+                threads.shutdown(cancel_futures=True)
+            raise
 
 
 def blocks(n: int, longest: int, n_threads: int = 1) -> list[slice]:

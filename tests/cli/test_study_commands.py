@@ -182,3 +182,21 @@ def test_running_out_of_memory_is_a_message(run, monkeypatch):
     assert result.exit_code == 1
     assert "not enough memory" in result.output
     assert not Path("study.db").exists()
+
+
+def test_a_list_that_is_too_long_is_refused_and_costs_nothing(ok, run, monkeypatch):
+    ok("init s.db c.csv --id id")
+    monkeypatch.setattr("survquery.study.issuing.MAX_LISTED", 19)
+    assert "at most 19 subjects" in run("next", "s.db", "-n", 1000).output
+    assert status(ok)["queries"] == 0
+
+
+def test_ctrl_c_says_what_it_leaves(ok, run, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    ok("init s.db c.csv --id id")
+    monkeypatch.setattr("survquery.study.issuing._store_queries", interrupt)
+    result = run("next", "s.db")
+    assert (result.exit_code, "whole or not at all" in result.output) == (130, True)
+    assert status(ok)["worklists"] == []

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sksurv import ensemble
 
 from survquery import RandomSurvivalForest, make_outcome
-from survquery.errors import InputError
+from survquery.errors import InputError, LimitError
 from survquery.models.trees import workspace
 from tests.cohorts import generated, messy
 
@@ -114,3 +114,12 @@ def test_growing_subtrees_on_a_copy_changes_no_bit(monkeypatch):
     in_place = RandomSurvivalForest(5, random_state=0).fit(X, y).predict(X)
     monkeypatch.setattr(workspace, "PART_ROWS", 50)
     assert_array_equal(RandomSurvivalForest(5, random_state=0).fit(X, y).predict(X), in_place)
+
+
+def test_huge_parameters_are_refused_or_mean_no_limit():
+    X, y = generated(50)
+    with pytest.raises(LimitError, match="n_estimators"):
+        RandomSurvivalForest(10**30).fit(X, y)
+    deep, full = (RandomSurvivalForest(3, max_depth=depth, random_state=0) for depth in (10**30, None))
+    assert_array_equal(deep.fit(X, y).predict(X), full.fit(X, y).predict(X))
+    assert np.ptp(RandomSurvivalForest(3, min_samples_leaf=10**30).fit(X, y).predict(X)) == 0

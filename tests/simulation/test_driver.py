@@ -174,3 +174,5 @@ def test_bad_input_is_refused_before_any_work(settings, message, tmp_path):
 def test_a_simulation_too_large_to_hold_is_refused():
     with pytest.raises(LimitError, match="fewer --rounds"):
         quick(rounds=10**9)
+    with pytest.raises(LimitError, match="runs, and the limit"):
+        quick(rounds=0, repeats=10**6)

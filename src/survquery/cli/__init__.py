@@ -11,6 +11,7 @@ import click
 
 from survquery import __version__
 from survquery.cli import commands
+from survquery.cli.progress import stopping_with
 from survquery.errors import SurvqueryError
 
 
@@ -27,7 +28,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with stopping_with(
+                "Stopped. A change to a study is saved whole or not at all; `history` shows it."
+            ):
+                return super().invoke(ctx)
         except SurvqueryError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:

@@ -1,4 +1,4 @@
-"""Long work in the commands that simulate: its workers, its progress, and stopping it."""
+"""Long work in a command: its workers, its progress, and stopping it."""
 
 import sys
 import time

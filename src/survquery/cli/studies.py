@@ -63,8 +63,12 @@ _SETTINGS = (
         metavar="SHARE",
         help="The share of each list spent on the validation arm (default: its share of the subjects).",
     ),
-    click.option("--strategy", metavar="NAME", help="How subjects are picked."),
-    click.option("--model", metavar="NAME", help="The model behind picks and predictions."),
+    click.option(
+        "--strategy", metavar="NAME", help="How subjects are picked; `simulate --help` has the names."
+    ),
+    click.option(
+        "--model", metavar="NAME", help="The model behind picks and predictions: default or forest."
+    ),
     click.option(
         "--unit", metavar="TEXT", help="The unit of plain durations, such as months, to tell callers."
     ),

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from survquery._threads import blocks, map_threads, thread_count
 from survquery._types import FloatArray, IntArray, Outcome
-from survquery.errors import InputError, unknown_name
+from survquery.errors import InputError, LimitError, unknown_name
 from survquery.metrics import concordance_index
 from survquery.models.base import SurvivalModel
 from survquery.models.features import Features
@@ -23,6 +23,7 @@ from survquery.models.trees.reading import Leaves, leaf_curves, mean_leaf_value,
 from survquery.models.trees.workspace import Rules, Sample, Workspace
 from survquery.outcome import split_outcome
 
+MAX_TREES = 100_000
 _BINS = {"fast": 255, "logrank": MAX_BINS}
 #: Rows times trees that a thread takes on at once: enough to hide the overhead, and few enough for Ctrl-C.
 _BLOCK_SIZE = 400_000
@@ -133,7 +134,8 @@ class RandomSurvivalForest(SurvivalModel):
             raise unknown_name("criterion", self.criterion, _BINS)
         if self.oob_score and not self.bootstrap:
             raise InputError("oob_score needs bootstrap=True: without it, no row is out of bag.")
-        _count("n_estimators", self.n_estimators, 1)
+        if _count("n_estimators", self.n_estimators, 1) > MAX_TREES:
+            raise LimitError(f"n_estimators is {self.n_estimators:,}, and the limit is {MAX_TREES:,}.")
         min_leaf = _count("min_samples_leaf", self.min_samples_leaf, 1, n)
         return Rules(
             exact=self.criterion == "logrank",
@@ -221,7 +223,7 @@ def _count(
     """A parameter that is a count or, where there is a ``whole``, a share of it."""
     if isinstance(value, Integral):
         if int(value) >= least:
-            return int(value)
+            return min(int(value), 2**40)  # More changes nothing, and would not fit a kernel's integers.
     elif whole is not None and isinstance(value, Real) and 0 < float(value) <= 1:
         return max(rounded(float(value) * whole), least)
     share = "" if whole is None else ", or a share above 0 and up to 1"

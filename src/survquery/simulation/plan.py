@@ -16,6 +16,7 @@ from survquery.strategies import PAPER_STRATEGIES, find_strategy
 
 #: The most rows of learning curves: some 200 times the paper's study.
 MAX_CURVE_ROWS = 10_000_000
+MAX_RUNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -194,8 +195,9 @@ class Protocol:
         for cohort in cohorts:
             if problem := self.problem(cohort):
                 raise InputError(f"{cohort.name} can't be simulated: {problem}.")
-        rows = len(cohorts) * n_arms * self.repeats * self.folds * (self.rounds + 1)
-        if rows > MAX_CURVE_ROWS:
+        if (runs := len(cohorts) * n_arms * self.repeats * self.folds) > MAX_RUNS:
+            raise LimitError(f"That makes {runs:,} runs, and the limit is {MAX_RUNS:,}. Use fewer --repeats.")
+        if (rows := runs * (self.rounds + 1)) > MAX_CURVE_ROWS:
             raise LimitError(
                 f"The learning curves would have {rows:,} rows, and the limit is {MAX_CURVE_ROWS:,}. "
                 "Use fewer --rounds with a larger --batch-size, or fewer --repeats."

@@ -13,7 +13,7 @@ import numpy as np
 
 from survquery import __version__
 from survquery._types import BoolArray, IntArray
-from survquery.errors import InputError
+from survquery.errors import InputError, LimitError
 from survquery.study.clock import to_date
 from survquery.study.database import IN_LIST, as_list, log_action, scalar, transaction
 from survquery.study.drawing import BUDGET_ROUNDING, Draw, draw_worklist
@@ -29,6 +29,8 @@ from survquery.tables.text import listing
 #: Without 0, 1, I, L, O and U, which are misread.
 _ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 _TRIES_WITHOUT_LOCK = 2
+#: The longest worklist, which still fits on a sheet.
+MAX_LISTED = 1_000_000
 
 
 class _Picker:
@@ -100,6 +102,8 @@ class _State:
             )
         if ledger.eligible.any() and (cheapest := ledger.cost[ledger.eligible].min()):
             n = int(min(n, (self.left + BUDGET_ROUNDING) / cheapest))
+        if min(n, ledger.eligible.sum()) + len(self.wanted) > MAX_LISTED:
+            raise LimitError(f"A worklist holds at most {MAX_LISTED:,} subjects. Draw several shorter ones.")
         return draw_worklist(
             ledger.standing,
             ledger.eligible,

@@ -28,7 +28,8 @@ from survquery.tables.columns import Columns
     "--validation-share",
     type=float,
     metavar="SHARE",
-    help="The share of subjects set aside at random for honest estimates. With 0, there are none.",
+    help="The share of subjects set aside at random for honest estimates (default: 0.2). "
+    "With 0, there are none.",
 )
 @click.option("--seed", type=int, help="Makes the arm and the picks repeatable (default: random).")
 @click.option("--dry-run", is_flag=True, help="Show how the file is understood, and write nothing.")
