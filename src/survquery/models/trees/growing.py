@@ -142,17 +142,20 @@ def _grow_tree(rules: Rules, n_rows: int, work: Workspace, trees: Trees, tree: i
 
 @subkernel
 def _worth_copying(n_rows: int, depth: int, rules: Rules, work: Workspace) -> bool:
-    """Whether a node fits in ``work.part``, and its subtree will read more than a copy of it does."""
+    """Whether a node fits in ``work.part``, and its subtree's scattered reads would cost more than a copy."""
     n_reads = min(rules.max_depth - depth, 12) * (rules.max_features + 3)
-    return n_rows <= len(work.part.keys) and n_reads > len(work.columns)
+    return n_rows <= len(work.part.keys) and 4 * n_reads > len(work.columns)
 
 
 @subkernel
 def _copy_rows(rows: Positions, whole: Sample, part: Sample) -> None:
     """Move a node's scattered rows side by side, where they stay in the cache, and renumber them."""
-    for column in range(len(whole.codes)):
-        for i in range(len(rows)):
-            part.codes[column, i] = whole.codes[column, rows[i]]
+    for first in range(0, len(rows), 32):
+        some = rows[first : first + 32]
+        for column in range(len(whole.codes)):
+            codes = part.codes[column, first:]
+            for i in range(len(some)):
+                codes[i] = whole.by_row[some[i], column]
     for i in range(len(rows)):
         part.keys[i], part.weight[i], rows[i] = whole.keys[rows[i]], whole.weight[rows[i]], i
 

@@ -18,6 +18,7 @@ Leaves = NDArray[np.uint32]
 
 #: Rows go down a tree together, a level at a time, so that their memory reads overlap.
 LANES = 128
+_NARROW = 100
 
 
 def read_leaves(
@@ -25,9 +26,12 @@ def read_leaves(
 ) -> None:
     """Call ``read`` with each block of rows and its leaves, of shape (n_trees, rows).
 
-    A block's rows and one tree should both stay in the cache: larger trees get longer blocks.
+    A block's rows and one tree should both stay in the cache. Larger trees get longer blocks, unless rows
+    are so wide that they are dearer to fetch again than the nodes are.
     """
-    longest = max(65_536 // values.shape[1], LANES, int(trees.starts[-1, 0]) // trees.n_trees // 4)
+    longest = max(65_536 // values.shape[1], LANES)
+    if values.shape[1] <= _NARROW:
+        longest = max(longest, int(trees.starts[-1, 0]) // trees.n_trees // 4)
     longest = min(longest, 8_000_000 // trees.n_trees)
     n_threads = n_threads if len(values) * trees.n_trees > 20_000 else 1
 

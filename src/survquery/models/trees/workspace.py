@@ -11,8 +11,8 @@ from survquery.models.trees.binning import Bins
 Positions = NDArray[np.uint32]
 Records = NDArray[Any]
 
-#: In a sample several times larger, subtrees of up to this many rows are grown on a compact copy.
-PART_ROWS = 16_000
+#: In a larger sample, subtrees of up to this many rows and codes are grown on a compact copy.
+PART_ROWS, PART_CODES = 16_000, 2_000_000
 
 
 def _record(*names: str) -> np.dtype[np.void]:
@@ -39,11 +39,15 @@ class Sample(NamedTuple):
     keys: Positions
     weight: FloatArray
     n_times: int
+    #: ``codes`` with each row's side by side, to copy subtrees from. Empty where that would not pay.
+    by_row: NDArray[np.uint16]
 
     @classmethod
     def of(cls, bins: Bins, rows: IntArray, keys: IntArray, weight: FloatArray, n_times: int) -> "Sample":
         """Take some rows of a binned cohort, in the order given."""
-        return cls(bins.codes.take(rows, axis=1), *bins[1:], keys.astype(np.uint32), weight, n_times)
+        codes = bins.codes.take(rows, axis=1)
+        by_row = codes.T[: len(rows) * (len(rows) > PART_ROWS)].copy()
+        return cls(codes, *bins[1:], keys.astype(np.uint32), weight, n_times, by_row)
 
     @property
     def most_bins(self) -> int:
@@ -93,7 +97,7 @@ class Workspace(NamedTuple):
     def for_sample(cls, sample: Sample) -> "Workspace":
         """Room for any node of the sample."""
         (n_columns, n), n_bins, n_times = sample.codes.shape, sample.most_bins, sample.n_times + 2
-        n_part = PART_ROWS if n > 4 * PART_ROWS else 0
+        n_part = min(PART_ROWS, PART_CODES // n_columns, len(sample.by_row) // 8)
         codes, keys = np.empty((n_columns, n_part), np.uint16), np.empty(n_part, np.uint32)
         return cls(
             whole=sample._replace(weight=np.empty(n)),
