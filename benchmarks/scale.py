@@ -72,6 +72,8 @@ def command(*words):
 def files(X, y, folder):
     yield "floor: pandas.read_csv", partial(pd.read_csv, folder / "outcomes.csv")
     yield "read_cohort", partial(tables.read_cohort, folder / "outcomes.csv")
+    yield "floor: DataFrame.to_csv", partial(X.to_csv, folder / "theirs.csv", index=False)
+    yield "write_table", partial(tables.write_table, X, folder / "ours.csv")
 
 
 def model(name, estimator, X, y, folder):
