@@ -4,6 +4,7 @@ The peers need Python 3.12 or later: pip install ".[datasets]" rftvc comprisk
 """
 
 import argparse
+from functools import partial
 
 import comprisk
 import numpy as np
@@ -48,7 +49,9 @@ def main():
         "--seeds", type=int, default=9, help="splits of a cohort; a third as many if it is large"
     )
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--leaf", type=int, default=3, help="rows in a leaf, for survquery alone")
     options = parser.parse_args()
+    ours = FORESTS["survquery"] = partial(fit_survquery, min_samples_leaf=options.leaf)
 
     for fit in FORESTS.values():
         measure(fit, split("grace", 0), n_estimators=10, max_depth=10, n_jobs=options.threads)
@@ -57,9 +60,7 @@ def main():
     for name in options.cohorts:
         n, n_columns = split(name, 0)[0].shape
         seeds = range(-(-options.seeds // 3) if n >= 20_000 else options.seeds)
-        splits = [
-            {fit: split(name, seed, fit is fit_survquery) for fit in FORESTS.values()} for seed in seeds
-        ]
+        splits = [{fit: split(name, seed, fit is ours) for fit in FORESTS.values()} for seed in seeds]
         for depth in (10, None):
             shared = {"n_estimators": 100, "max_depth": depth, "n_jobs": options.threads}
             runs = np.array(
