@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from survquery import tables
 from survquery._types import BoolArray, FloatArray, IntArray
 from survquery.errors import InputError
 from survquery.study.answers import Answers, Kind, Source, describe, has_happened, new_answers, write_answers
@@ -25,6 +24,8 @@ from survquery.tables.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from survquery.tables import Table
 
 
 class Recorded(NamedTuple):
@@ -62,7 +63,8 @@ class Receipt:
     unchanged: int
     blank: int
     problems: list[Problem]
-    refused: "tables.Table"
+    # From Python 3.15, dataclasses looks up a dotted name, which here would import pandas.
+    refused: "Table"
     implied: int = 0
     notes: list[str] = field(default_factory=list)
     to_mend: "pd.DataFrame | None" = None

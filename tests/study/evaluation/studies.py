@@ -50,7 +50,7 @@ class World:
             sheet["date"] = np.where(failed, "", (entry + time).astype(str))
             sheet["earliest"] = np.where(vague & (earliest > 0), (entry + earliest).astype(str), "")
             self.study.record(sheet, as_of=str(self.day))
-            self.day += 30
+            self.day += np.timedelta64(30, "D")
         return self
 
     def evaluate(self, *at):
