@@ -122,3 +122,9 @@ def test_every_kind_of_column_is_spelt_as_pandas_spells_it():
         }
     )
     assert table_bytes(frame).decode() == frame.to_csv(index=False, lineterminator="\n")
+
+
+def test_no_cell_is_spelt_as_another_that_pandas_takes_for_equal():
+    mixed = pd.Series([1.0, True, None], dtype=object)
+    frame = pd.DataFrame({"text": ["a\0b", "a\0c", "a"], "mixed": mixed, "zero": [-0.0, 0.0, 0.0]})
+    assert table_bytes(frame) == b"text,mixed,zero\nab,1.0,0.0\nac,1,0.0\na,,0.0\n"

@@ -87,13 +87,14 @@ def table_bytes(frame: pd.DataFrame, kind: str = "csv", *, layout: Layout | None
 
 
 def _for_csv(column: pd.Series) -> Iterable[object]:
+    if column.dtype.kind not in "iufM":
+        # Not factorised: that takes True for 1.0 and, in pandas 2, compares texts only up to a NUL.
+        return map(_guard, np.where(column.isna(), "", column.to_numpy(dtype=object)))
     # Most values come many times, and spelling one out is what takes the time.
     codes, values = pd.factorize(column)
-    if column.dtype.kind in "iuf":
-        texts = np.asarray(values).astype(str).tolist()
-    else:
-        texts = values.astype(str) if column.dtype.kind == "M" else map(_guard, values)
-    return np.array([*texts, ""], dtype=object)[codes]
+    if column.dtype.kind != "M":
+        values = np.asarray(values) + 0  # Or one -0.0 would lend its sign to every zero.
+    return np.array([*values.astype(str).tolist(), ""], dtype=object)[codes]
 
 
 def _guard(value: object) -> object:
