@@ -16,9 +16,9 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page):
+def examples(page, language="python"):
     return re.findall(
-        r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE
     )
 
 
@@ -31,10 +31,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 
 def commands(page):
-    blocks = re.findall(
-        r"^```sh\n(.*?)^```", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE
-    )
-    lines = (shlex.split(line, comments=True) for line in "".join(blocks).splitlines())
+    lines = (shlex.split(line, comments=True) for line in "".join(examples(page, "sh")).splitlines())
     return [words[1:] for words in lines if words[:1] == ["survquery"]]
 
 

@@ -1,22 +1,19 @@
 """The manual's walk through a study, run as it is printed."""
 
-import re
 import shlex
 from pathlib import Path
 
 import pandas as pd
 
+from tests.test_docs import examples
+
 PAGE = Path(__file__).parents[2] / "docs" / "running-a-study.md"
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
 
 
 def test_the_walk_goes_from_the_first_list_to_the_export(run):
     example = {}
-    exec(blocks("python")[0], example)
-    for program, *words in map(shlex.split, "".join(blocks("sh")).splitlines()):
+    exec(examples(PAGE)[0], example)
+    for program, *words in map(shlex.split, "".join(examples(PAGE, "sh")).splitlines()):
         if program == "python":
             exec(words[1].removeprefix("import example; example."), example)
         else:

@@ -27,8 +27,8 @@ N_COMPONENTS = 128
 #: A cohort's terms are kept between rounds if they take no more than this many numbers.
 _CACHED_CELLS = 20_000_000
 _KNOT_SHARES = np.linspace(0.005, 0.995, 45)
-#: A power of 2, for the search in ``_interpolate``.
-_N_KNOTS = 64
+#: Knots are padded to 2 to this power, so that every search in ``_interpolate`` takes this many steps.
+_KNOT_BITS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ def _scale(ordered: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 def _padded(places: FloatArray, levels: FloatArray) -> FloatArray:
     slopes = np.append(np.diff(levels) / np.maximum(np.diff(places), 1e-300), 0.0)
-    return np.array([places, levels, slopes]).take(np.arange(_N_KNOTS), axis=1, mode="clip")
+    return np.array([places, levels, slopes]).take(np.arange(2**_KNOT_BITS), axis=1, mode="clip")
 
 
 @kernel
@@ -145,7 +145,7 @@ def _interpolate(columns: FloatArray, knots: FloatArray) -> None:
             places, levels, slopes = knots[column, 0], knots[column, 1], knots[column, 2]
             for row in range(len(rows)):
                 value, knot = max(rows[row, column], places[0]), 0
-                for bit in range(5, -1, -1):
+                for bit in range(_KNOT_BITS - 1, -1, -1):
                     half = 1 << bit
                     knot = advance(knot, half, places[knot + half] <= value)
                 rows[row, column] = slopes[knot] * (value - places[knot]) + levels[knot]

@@ -46,7 +46,7 @@ class Sample(NamedTuple):
     def of(cls, bins: Bins, rows: IntArray, keys: IntArray, weight: FloatArray, n_times: int) -> "Sample":
         """Take some rows of a binned cohort, in the order given."""
         codes = bins.codes.take(rows, axis=1)
-        by_row = codes.T[: len(rows) * (len(rows) > PART_ROWS)].copy()
+        by_row = codes.T.copy() if len(rows) > PART_ROWS else np.empty((0, len(codes)), np.uint16)
         return cls(codes, *bins[1:], keys.astype(np.uint32), weight, n_times, by_row)
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import kendalltau
 
-from survquery._types import FloatArray
+from survquery._types import FloatArray, IntArray
 from survquery.metrics.estimates import Estimate
 from survquery.metrics.estimates.estimate import Z_95
 from survquery.models import Features
@@ -41,7 +41,6 @@ def rank_predictors(judge: Judge, n: int = 10) -> list[Importance]:
     rng = np.random.default_rng(judge.arm.snapshot.settings.seed)
     some = cohort[rng.permutation(len(cohort))[:_SUBJECTS]]
     risk = model.predict(some)
-    columns = np.arange(cohort.shape[1])
 
     def shuffled_risk(features: Features, column: int) -> FloatArray:
         values = features.values
@@ -58,14 +57,15 @@ def rank_predictors(judge: Judge, n: int = 10) -> list[Importance]:
         )
         return Estimate(fall, fall - reach, fall + reach) if np.isfinite(fall) else before.estimate()
 
-    def reordered(n_subjects: int) -> FloatArray:
+    def reordered(columns: IntArray, n_subjects: int) -> FloatArray:
         risks = (shuffled_risk(some[:n_subjects], column) for column in columns.tolist())
         agreement = [kendalltau(risk[:n_subjects], shuffled).statistic for shuffled in risks]
         return (1 - np.nan_to_num(agreement, nan=1.0)) / 2
 
+    columns = np.arange(cohort.shape[1])
     if len(columns) > _SHORTLIST:
-        columns = np.argsort(-reordered(_SHORTLIST_SUBJECTS), kind="stable")[:_SHORTLIST]
-    shares = reordered(_SUBJECTS)
+        columns = np.argsort(-reordered(columns, _SHORTLIST_SUBJECTS), kind="stable")[:_SHORTLIST]
+    shares = reordered(columns, _SUBJECTS)
     return [
         Importance(cohort.encoder.name(columns[place]), float(shares[place]), loss(columns[place]))
         for place in np.argsort(-shares, kind="stable")[:n]
